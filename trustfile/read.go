@@ -1,0 +1,152 @@
+package trustfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	maxSize = 1 << 30
+	// Claude Code writes a bind-mounted config in place, so a read can catch half of one.
+	tornReadRetries = 3
+	tornReadPause   = 50 * time.Millisecond
+)
+
+func (c Config) load(ctx context.Context) (*document, error) {
+	var data []byte
+	for attempt := 0; ; attempt++ {
+		var err error
+		if data, err = c.read(data[:0]); err != nil {
+			return nil, err
+		}
+		doc, err := c.parse(data)
+		if err == nil || attempt == tornReadRetries {
+			return doc, err
+		}
+		if err := pause(ctx, tornReadPause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c Config) parse(data []byte) (*document, error) {
+	if len(data) == 0 {
+		if exists(c.Path) && c.hasBackup() {
+			return nil, c.fault("the config is empty although it has a backup, so it was probably cut short",
+				"Restore it from "+c.UserDir+"/backups, or delete it to start afresh.")
+		}
+		return &document{}, nil
+	}
+	doc, flaw := scan(data)
+	if flaw != nil {
+		return nil, c.corrupt(data, flaw.offset, flaw.problem)
+	}
+	return doc, nil
+}
+
+// read returns the file's content, reusing buffer. A missing file is empty.
+func (c Config) read(buffer []byte) ([]byte, error) {
+	file, info, err := c.open()
+	if file == nil {
+		return nil, err
+	}
+	defer file.Close()
+	content := bytes.NewBuffer(buffer)
+	content.Grow(int(info.Size()) + bytes.MinRead)
+	if _, err := content.ReadFrom(io.LimitReader(file, maxSize)); err != nil {
+		return nil, c.unreadable(err)
+	}
+	return content.Bytes(), nil
+}
+
+// holds reports whether the file still has this content, without a second copy in memory.
+func (c Config) holds(data []byte) bool {
+	file, info, err := c.open()
+	if file == nil {
+		return err == nil && len(data) == 0
+	}
+	defer file.Close()
+	if info.Size() != int64(len(data)) {
+		return false
+	}
+	buffer := make([]byte, min(len(data), 256<<10))
+	for want := range slices.Chunk(data, 256<<10) {
+		got := buffer[:len(want)]
+		if _, err := io.ReadFull(file, got); err != nil || !bytes.Equal(got, want) {
+			return false
+		}
+	}
+	return true
+}
+
+// open returns no file and no error if the config does not exist.
+func (c Config) open() (*os.File, fs.FileInfo, error) {
+	file, err := os.OpenFile(c.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		if target, err := os.Readlink(c.Path); err == nil {
+			return nil, nil, c.fault("the config is a dangling link to "+target, "Create that file, or remove the link.")
+		}
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, c.unreadable(err)
+	}
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		err = c.unreadable(err)
+	case info.IsDir():
+		err = c.fault("the config is a directory, which Docker makes when the file to mount is missing",
+			"Remove it, and create the file (containing {}) before mounting it.")
+	case !info.Mode().IsRegular():
+		err = c.fault("the config is not a regular file", "Replace it with one, or set CLAUDE_CONFIG_DIR.")
+	case info.Size() > maxSize:
+		err = c.fault("the config is larger than the limit of 1 GiB", "Trim it, or set CLAUDE_CONFIG_DIR.")
+	default:
+		return file, info, nil
+	}
+	_ = file.Close()
+	return nil, nil, err
+}
+
+func (c Config) unreadable(err error) *Error {
+	return c.fault(fmt.Sprintf("cannot read the config (%v)", errors.Unwrap(err)),
+		"Run as its owner, or set CLAUDE_CONFIG_DIR to a directory of your own.")
+}
+
+func (c Config) hasBackup() bool {
+	prefix := filepath.Base(c.Path) + ".backup"
+	isBackup := func(name string) bool { return strings.HasPrefix(name, prefix) }
+	return len(filesIn(filepath.Join(c.UserDir, "backups"), isBackup)) > 0 ||
+		len(filesIn(filepath.Dir(c.Path), isBackup)) > 0
+}
+
+func filesIn(dir string, match func(name string) bool) []string {
+	entries, _ := os.ReadDir(dir)
+	var paths []string
+	for _, entry := range entries {
+		if match(entry.Name()) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
