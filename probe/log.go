@@ -1,0 +1,114 @@
+package probe
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Source is where claude says that a rule came from.
+type Source string
+
+// The sources that claude lists rules under.
+const (
+	Policy  Source = "policySettings"
+	Flag    Source = "flagSettings"
+	Local   Source = "localSettings"
+	Project Source = "projectSettings"
+	User    Source = "userSettings"
+)
+
+// Group names one list ("allow", "ask" or "deny") of one source.
+type Group struct {
+	Source Source
+	List   string
+}
+
+// Redacted stands in the log for any part of a rule that looks like a secret.
+const Redacted = "[REDACTED]"
+
+// Log is what claude's debug log says that it loaded. Rules are in claude's own spelling.
+type Log struct {
+	// Understood is true if a rule planted by the probe was found. Otherwise the absence of a rule
+	// means nothing, except that a managed rules-only policy drops the planted rule too.
+	Understood bool
+	Loaded     map[Group][]string
+	// Removed rules were loaded and then taken out again, as auto mode does with broad allows.
+	Removed map[Group][]string
+	// Directories are absolute. Claude leaves out those inside its working directory.
+	Directories []string
+}
+
+var (
+	rulesPattern       = regexp.MustCompile(`^(Adding|Removing) \d+ (allow|ask|deny) rule\(s\) (?:to destination|from source) '(\w+)'$`)
+	directoriesPattern = regexp.MustCompile(`^Adding \d+ director(?:y|ies) with destination '\w+'$`)
+)
+
+func parseLog(text, canary string) Log {
+	log := Log{Loaded: map[Group][]string{}, Removed: map[Group][]string{}}
+	seen := map[string]bool{}
+	for line := range strings.Lines(text) {
+		_, message, _ := strings.Cut(strings.TrimSpace(line), " ") // after the time
+		update, ok := strings.CutPrefix(message, "[DEBUG] Applying permission update: ")
+		if !ok || seen[update] {
+			continue
+		}
+		seen[update] = true
+		heading, list, _ := strings.Cut(update, ": ")
+		if directoriesPattern.MatchString(heading) {
+			log.Directories = append(log.Directories, parseList(list)...)
+		} else if m := rulesPattern.FindStringSubmatch(heading); m != nil {
+			into, group := log.Loaded, Group{Source(m[3]), m[2]}
+			if m[1] == "Removing" {
+				into = log.Removed
+			}
+			into[group] = append(into[group], parseList(list)...)
+		}
+	}
+	planted := Group{Flag, "deny"}
+	if log.Understood = slices.Contains(log.Loaded[planted], canary); log.Understood {
+		log.Loaded[planted] = slices.DeleteFunc(log.Loaded[planted], func(rule string) bool { return rule == canary })
+	}
+	return log
+}
+
+// parseList reads a JSON array of strings, item by item, because redaction can break the escapes
+// of one item. Inside a JSON string the separator's second quote would be escaped.
+func parseList(list string) []string {
+	inner, ok := strings.CutPrefix(list, `["`)
+	if !ok {
+		return nil
+	}
+	var items []string
+	for rest := strings.TrimSuffix(inner, `"]`); ; {
+		end := nextSeparator(rest)
+		if end < 0 {
+			return append(items, unquote(`"`+rest+`"`))
+		}
+		items = append(items, unquote(`"`+rest[:end]+`"`))
+		rest = rest[end+len(`","`):]
+	}
+}
+
+func nextSeparator(text string) int {
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' {
+			i++
+		} else if strings.HasPrefix(text[i:], `","`) {
+			return i
+		}
+	}
+	return -1
+}
+
+// unquote decodes a JSON string as far as it is one.
+func unquote(quoted string) string {
+	if token, err := jsontext.NewDecoder(strings.NewReader(quoted), jsontext.AllowInvalidUTF8(true)).ReadToken(); err == nil {
+		if text := token.String(); strings.Count(quoted, `"`)-2 == strings.Count(text, `"`) {
+			return text
+		}
+	}
+	return quoted[1 : len(quoted)-1]
+}

@@ -1,0 +1,67 @@
+package probe
+
+import (
+	"regexp"
+	"strings"
+)
+
+const (
+	usageError  = "Error: --input-format=stream-json requires output-format=stream-json."
+	maxMessages = 100_000
+)
+
+// parseStderr sorts claude's messages. If a sign of a complete probe is absent, missing says which.
+func parseStderr(stderr, canary string) (result Result, missing string) {
+	canaryWarning := `Permission deny rule "` + canary + `" matches no known tool`
+	var sawCanary bool
+	var last string
+	for line := range strings.Lines(stderr) {
+		line = strings.TrimRight(line, "\r\n")
+		switch {
+		case strings.TrimSpace(line) == "":
+			continue
+		case len(result.Ignored)+len(result.Warnings) >= maxMessages:
+			return Result{}, "after a flood of messages"
+		case strings.HasPrefix(line, canaryWarning):
+			sawCanary = true
+		case strings.HasPrefix(line, "Ignoring"):
+			result.Ignored = append(result.Ignored, line)
+		case line != usageError:
+			result.Warnings = append(result.Warnings, line)
+		}
+		last = line
+	}
+	switch {
+	case !sawCanary:
+		return Result{}, "before it showed that it had read its permissions"
+	case last != usageError:
+		return Result{}, "but not with the expected usage error"
+	}
+	return result, ""
+}
+
+// Distrust is what an Ignoring line says about missing trust. A repository can forge such a line,
+// so show these values, and never act on them.
+type Distrust struct {
+	What   string // such as "2 permissions.allow entries from .claude/settings.json"
+	Key    string
+	Config string
+}
+
+// ParseDistrust reads an Ignoring line. It reports false if the line is about something else.
+func ParseDistrust(line string) (Distrust, bool) {
+	what, advice, ok := strings.Cut(strings.TrimPrefix(line, "Ignoring "), ": this workspace has not been trusted")
+	if !ok {
+		return Distrust{}, false
+	}
+	distrust := Distrust{What: what}
+	if m := advicePattern.FindStringSubmatch(advice); m != nil {
+		distrust.Key, distrust.Config = unquote(m[1]), m[2]
+	}
+	return distrust, true
+}
+
+var advicePattern = regexp.MustCompile(`projects\[(".*")\]\.hasTrustDialogAccepted: true in (.*)\.$`)
+
+// Names reports whether the line is about this key or file.
+func (d Distrust) Names(keyOrFile string) bool { return strings.Contains(d.What, keyOrFile) }
