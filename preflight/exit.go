@@ -1,0 +1,62 @@
+package preflight
+
+import (
+	"errors"
+	"slices"
+
+	"claude-preflight/trustfile"
+)
+
+// ExitCode is the outcome of a run.
+type ExitCode int
+
+// The outcomes.
+const (
+	ExitOK         ExitCode = 0
+	ExitFindings   ExitCode = 1  // an error finding, or with Strict a warning; also an unusable lock
+	ExitConfig     ExitCode = 2  // the config is corrupt, unreadable or unwritable, and is untouched
+	ExitUnverified ExitCode = 3  // claude is missing, crashed, timed out or was not understood
+	ExitRefused    ExitCode = 4  // a fork's checkout, too broad a key, another user's home
+	ExitUsage      ExitCode = 80 // the options are wrong
+)
+
+// Error is every error that [Run] returns.
+type Error struct {
+	Code ExitCode
+	Err  error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// ErrFindings is the cause of a failure that the report's findings explain.
+var ErrFindings = errors.New("the configuration has findings")
+
+func failWith(code ExitCode, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &Error{code, err}
+}
+
+// gravest returns the error whose code comes first, or nil. What has no code could not be verified.
+func gravest(errs ...error) (worst *Error) {
+	order := []ExitCode{ExitUsage, ExitConfig, ExitRefused, ExitFindings, ExitUnverified}
+	for _, err := range errs {
+		coded := &Error{ExitUnverified, err}
+		if errors.As(err, new(*trustfile.Error)) {
+			coded.Code = ExitConfig
+		}
+		errors.As(err, &coded)
+		if err != nil && (worst == nil || slices.Index(order, coded.Code) < slices.Index(order, worst.Code)) {
+			worst = coded
+		}
+	}
+	return worst
+}
+
+// Failure is the report of a run that ended in err before it looked at any workspace.
+func Failure(command Command, code ExitCode, err error) Report {
+	return Report{Version: reportVersion, Command: command, ExitCode: code, Error: err.Error()}
+}

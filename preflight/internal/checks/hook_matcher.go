@@ -1,0 +1,54 @@
+package checks
+
+import (
+	"errors"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/settings"
+)
+
+const maxMatcher = 500
+
+func (p *Pass) judgeMatcher(file *settings.File, matcher *jsontree.Node) {
+	text := matcher.Str()
+	if len(text) > maxMatcher {
+		return
+	}
+	mended, fix := mendMatcher(text)
+	if mended == text {
+		return
+	}
+	p.report(matcher, finding.Finding{
+		Severity: finding.Error, Location: file.Locate(matcher.Span), Subject: text, Replacement: jsontree.Quote(mended),
+		Message: "this guard never runs for the tool that it names", Fix: fix + " Use " + jsontree.Quote(mended) + ".",
+	})
+}
+
+func mendMatcher(text string) (mended, why string) {
+	if asRule := rule.Parse(text); asRule.Flaw == rule.Sound && asRule.RawSpec != "" && rule.IsKnownTool(asRule.Tool) {
+		pattern, err := regexp.Compile(text)
+		var invalid *syntax.Error
+		if errors.As(err, &invalid) && (invalid.Code == syntax.ErrMissingRepeatArgument || invalid.Code == syntax.ErrInvalidRepeatOp) ||
+			err == nil && !strings.Contains(text, "mcp__") && !slices.ContainsFunc(rule.Tools, pattern.MatchString) {
+			return asRule.Tool, `A matcher sees the tool's name only; a rule goes into the hook's "if".`
+		}
+	}
+	names := strings.FieldsFunc(text, func(c rune) bool { return c == '|' || c == ',' })
+	if strings.ContainsAny(text, `.*+?^$()[]{}\`) {
+		return text, ""
+	}
+	mended = text
+	for i, name := range names {
+		if meant := likelyMeant(strings.TrimSpace(name), rule.Tools); meant != "" && !strings.Contains(text, meant) {
+			names[i] = meant
+			mended = strings.Join(names, "|")
+		}
+	}
+	return mended, "A matcher has to spell the tool's name exactly."
+}

@@ -1,0 +1,71 @@
+package checks
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/prose"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/source"
+)
+
+var proseOnlyRule = Check{
+	ID:  "prose-only-rule",
+	Doc: "CLAUDE.md forbids a command or path that no deny or ask rule covers",
+	Run: func(p *Pass) {
+		for _, dir := range p.DirsToRoot() {
+			for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
+				if file := source.Read(p.Root, filepath.Join(dir, name)); file != nil && file.InCheckout() {
+					p.judgeProse(file)
+				}
+			}
+		}
+	},
+}
+
+// "Use" is said of functions and styles as well, so after it only these count as commands.
+var commands = strings.Fields("rm git npm npx yarn pnpm pip sudo curl wget docker kubectl terraform chmod cargo go make gh aws")
+
+func (p *Pass) judgeProse(file *source.File) {
+	for _, ban := range prose.Bans(file.Text) {
+		literal, wanted := ruleFor(ban)
+		if wanted == "" || p.restricts(literal) {
+			continue
+		}
+		p.report(nil, finding.Finding{
+			Severity: finding.Note, Location: file.Locate(ban.Span), Subject: ban.Code, Message: "only prose forbids this",
+			Fix: "CLAUDE.md is advice to the model, not a rule. Add " + jsontree.Quote(wanted) + " to permissions.deny.",
+		})
+	}
+}
+
+// ruleFor returns the narrowest rule for what is banned, and the rule to suggest.
+func ruleFor(ban prose.Ban) (literal, wanted string) {
+	words := strings.Fields(ban.Code)
+	if len(words) == 0 || strings.ContainsAny(ban.Code, "()<>|&;$={}\\\n") || strings.Contains(ban.Code, "..") {
+		return "", ""
+	}
+	isPath := len(words) == 1 && strings.ContainsAny(ban.Code, "./")
+	path := ban.Code
+	if strings.HasSuffix(path, "/") {
+		path += "**"
+	}
+	switch ban.Verb {
+	case "run", "execute", "use":
+		if strings.HasPrefix(ban.Code, "-") || strings.HasPrefix(ban.Code, "/") || ban.Verb == "use" && !slices.Contains(commands, words[0]) {
+			return "", ""
+		}
+		return rule.Format("Bash", ban.Code), rule.Format("Bash", ban.Code+" *")
+	case "read", "open", "access":
+		wanted = rule.Format("Read", path)
+	default:
+		wanted = rule.Format("Edit", path)
+	}
+	if !isPath || strings.HasPrefix(path, "/") {
+		return "", ""
+	}
+	return wanted, wanted
+}

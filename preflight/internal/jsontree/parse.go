@@ -1,0 +1,184 @@
+package jsontree
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tailscale/hujson"
+
+	"claude-preflight/preflight/internal/source"
+)
+
+const (
+	maxValues = 500_000
+	maxDepth  = 1000
+	// The lenient parser has no limits of its own.
+	maxSalvageBytes    = 1 << 20
+	maxSalvageBrackets = 10_000
+	space              = " \t\r\n"
+)
+
+// ErrTooComplex is for a file that may be valid, but is past a limit.
+var ErrTooComplex = errors.New("it holds more than 500,000 values or nests them more than 1,000 deep")
+
+// SyntaxError says where a file stops being JSON. It does not quote the file.
+type SyntaxError struct {
+	Span    source.Span
+	Problem string
+	Cure    string
+}
+
+func (e *SyntaxError) Error() string { return e.Problem }
+
+// Parse reads the file and marks its secrets. A blank file gives no node and no error.
+// With a [*SyntaxError] it returns as much as it could make out.
+func Parse(file *source.File) (*Node, error) {
+	if strings.TrimSpace(file.Text) == "" {
+		return nil, file.Err
+	}
+	root, err := parse(file.Text)
+	var syntax *SyntaxError
+	salvaged := false
+	if errors.As(err, &syntax) && len(file.Text) <= maxSalvageBytes &&
+		strings.Count(file.Text, "[")+strings.Count(file.Text, "{") <= maxSalvageBrackets {
+		// Standardize blanks out comments and trailing commas, so offsets hold.
+		if standard, err := hujson.Standardize([]byte(file.Text + "\n")); err == nil {
+			root, err = parse(string(standard[:len(file.Text)]))
+			salvaged = err == nil
+		}
+	}
+	file.Secrets = secrets(root, nil)
+	if syntax != nil {
+		hideUnparsedSecrets(file, syntax.Span.Start, salvaged)
+	}
+	return root, err
+}
+
+// HoldsSecrets reports whether the values under this key must never be shown or stored.
+func HoldsSecrets(key string) bool {
+	return strings.EqualFold(key, "env") || strings.EqualFold(key, "headers")
+}
+
+func secrets(n *Node, spans []source.Span) []source.Span {
+	if n == nil {
+		return spans
+	}
+	if HoldsSecrets(n.Key) {
+		return append(spans, n.Span)
+	}
+	for _, child := range n.Children {
+		spans = secrets(child, spans)
+	}
+	return spans
+}
+
+// hideUnparsedSecrets allows for a broken file, in which we cannot tell where env or headers end.
+func hideUnparsedSecrets(file *source.File, brokenAt int, salvaged bool) {
+	mention := regexp.MustCompile(`(?i)\b(env|headers)['"]?\s*[:{=]`).FindStringIndex(file.Text)
+	isComment := strings.HasPrefix(file.Text[brokenAt:], "/")
+	if mention != nil && (!salvaged || isComment) {
+		file.Secrets = []source.Span{{Start: mention[0], End: len(file.Text) + 1}}
+	}
+}
+
+type parser struct {
+	text   string
+	dec    *jsontext.Decoder
+	values int
+}
+
+func parse(text string) (*Node, error) {
+	p := parser{text: text, dec: jsontext.NewDecoder(strings.NewReader(text),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	root, err := p.value()
+	var syntax *jsontext.SyntacticError
+	switch {
+	case errors.Is(err, ErrTooComplex):
+		return nil, err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		end := len(strings.TrimRight(text, space))
+		return root, &SyntaxError{source.Span{Start: end, End: end}, "it ends too early", "Close the open string, list or object."}
+	case errors.As(err, &syntax):
+		return root, describe(text, int(syntax.ByteOffset))
+	case err != nil:
+		return root, describe(text, int(p.dec.InputOffset()))
+	}
+	if rest := strings.TrimLeft(text[root.Span.End:], space); rest != "" {
+		return root, describe(text, len(text)-len(rest))
+	}
+	return root, nil
+}
+
+func (p *parser) token() (jsontext.Token, source.Span, error) {
+	start := len(p.text) - len(strings.TrimLeft(p.text[p.dec.InputOffset():], space+",:"))
+	token, err := p.dec.ReadToken()
+	return token, source.Span{Start: start, End: int(p.dec.InputOffset())}, err
+}
+
+// value returns nil at the end of the enclosing array.
+func (p *parser) value() (*Node, error) {
+	token, span, err := p.token()
+	if err != nil || token.Kind() == ']' {
+		return nil, err
+	}
+	if p.values++; p.values > maxValues || p.dec.StackDepth() > maxDepth {
+		return nil, ErrTooComplex
+	}
+	n := &Node{Kind: token.Kind(), Span: span}
+	if n.Kind != Object && n.Kind != Array {
+		n.Text = token.String()
+		return n, nil
+	}
+	for {
+		child, err := p.child(n.Kind)
+		if child != nil {
+			n.Children = append(n.Children, child)
+		}
+		if child == nil || err != nil {
+			n.Span.End = int(p.dec.InputOffset())
+			return n, err
+		}
+	}
+}
+
+func (p *parser) child(of jsontext.Kind) (*Node, error) {
+	if of == Array {
+		return p.value()
+	}
+	token, span, err := p.token()
+	if err != nil || token.Kind() == '}' {
+		return nil, err
+	}
+	key := token.String()
+	member, err := p.value()
+	if member != nil {
+		member.Key, member.KeySpan = key, span
+	}
+	return member, err
+}
+
+func describe(text string, offset int) *SyntaxError {
+	before, rest := strings.TrimRight(text[:offset], space), text[offset:]
+	at := func(start int, problem, cure string) *SyntaxError {
+		return &SyntaxError{source.Span{Start: start, End: min(start+1, len(text))}, problem, cure}
+	}
+	closes := func(s string) bool { return strings.IndexAny(strings.TrimLeft(s, space), "]}") == 0 }
+	switch {
+	case strings.HasPrefix(text, "\xFE\xFF") || strings.Contains(text[:min(len(text), 4)], "\x00"):
+		return at(0, "it is not UTF-8", "Save it as UTF-8.")
+	case strings.HasPrefix(rest, ",") && closes(rest[1:]):
+		return at(offset, "it has a trailing comma", "Remove the comma.")
+	case strings.HasSuffix(before, ",") && closes(rest):
+		return at(len(before)-1, "it has a trailing comma", "Remove the comma.")
+	case strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*"):
+		return at(offset, "it has a comment", "JSON has no comments: remove it.")
+	case strings.HasPrefix(rest, `\`):
+		return at(offset, "it has an invalid escape", `Write a backslash as \\.`)
+	case strings.HasPrefix(rest, `"`):
+		return at(offset, "a comma or colon is missing", "Add it before this string.")
+	}
+	return at(offset, "it is not valid JSON", "Correct the syntax here.")
+}

@@ -1,0 +1,191 @@
+// Package project reads all that claude would read when it starts in a directory.
+package project
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"claude-preflight/preflight/internal/git"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/preflight/internal/skill"
+	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/task"
+	"claude-preflight/probe"
+	"claude-preflight/trustfile"
+)
+
+// Job is where and how claude starts.
+type Job struct {
+	trustfile.Workspace
+	Home       string
+	UserDir    string
+	ManagedDir string
+	PathList   string
+	Flags      probe.Flags
+}
+
+// Project is a job's configuration.
+type Project struct {
+	Job
+	Git git.Repo
+	// Files are in order of strength, the weakest first.
+	Files []*settings.File
+	// Skills reads the skills, commands and agents on first use.
+	Skills func() ([]*skill.Skill, error)
+	// Tracked says for each local settings file whether git tracks it. One that git cannot judge is absent.
+	Tracked func() map[*settings.File]bool
+}
+
+// Load reads the settings. It fails only if the job's --settings file is missing.
+func Load(ctx context.Context, job Job) (*Project, error) {
+	p := &Project{Job: job, Git: git.Repo{Root: job.Root, PathList: job.PathList}}
+	p.add(settings.User, settings.Read, filepath.Join(job.UserDir, "settings.json"))
+	p.add(settings.Project, settings.Read, filepath.Join(job.Dir, ".claude", "settings.json"))
+	p.add(settings.Project, settings.Above, filepath.Join(job.Root, ".claude", "settings.json"))
+	p.add(settings.Local, settings.Read, filepath.Join(job.Dir, ".claude", "settings.local.json"))
+	if keyDir := trustfile.KeyDir(job.Keys[0]); keyDir != source.Physical(job.Home) {
+		p.add(settings.Local, settings.Inherited, filepath.Join(keyDir, ".claude", "settings.local.json"))
+	}
+	if err := p.addFlags(); err != nil {
+		return nil, err
+	}
+	p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.json"))
+	dropIns, _ := os.ReadDir(filepath.Join(job.ManagedDir, "managed-settings.d"))
+	for _, entry := range dropIns {
+		if name := entry.Name(); !entry.IsDir() && strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
+			p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.d", name))
+		}
+	}
+
+	p.Skills = sync.OnceValues(func() ([]*skill.Skill, error) { return skill.Find(job.Root, p.DirsToRoot()) })
+	p.Tracked = sync.OnceValue(func() map[*settings.File]bool { return p.trackedLocals(ctx) })
+	return p, nil
+}
+
+// add reads a file unless it was read already, as when the home directory is the project.
+func (p *Project) add(scope settings.Scope, reach settings.Reach, path string) {
+	if slices.ContainsFunc(p.Files, func(f *settings.File) bool {
+		isTwin := f.Scope == settings.User && !f.Unread() && filepath.Join(source.Physical(p.UserDir), "settings.json") == path
+		return f.Path == path && f.Scope == scope || isTwin
+	}) {
+		return
+	}
+	if scope != settings.Managed && !p.Flags.Loads(string(scope)) {
+		if reach == settings.Above {
+			return
+		}
+		reach = settings.Excluded
+	}
+	if text := source.Read(p.Root, path); text != nil {
+		p.addText(text, scope, reach, p.Anchors(scope))
+	}
+}
+
+func (p *Project) addText(text *source.File, scope settings.Scope, reach settings.Reach, at rule.Anchors) {
+	file := settings.Parse(text, scope, at)
+	file.Reach = reach
+	p.Files = append(p.Files, file)
+}
+
+// Anchors are what the path rules of a scope are relative to.
+func (p *Project) Anchors(scope settings.Scope) rule.Anchors {
+	at := rule.Anchors{Home: p.Home, Source: p.Dir, Start: p.Dir}
+	if scope == settings.User {
+		at.Source = p.UserDir
+	}
+	return at
+}
+
+func (p *Project) addFlags() error {
+	at := p.Anchors(settings.Flag)
+	split := func(lists []string) []string { return rule.Split(strings.Join(lists, ",")) }
+	if flags := p.Flags; len(flags.AllowedTools)+len(flags.DisallowedTools)+len(flags.AddDirs) > 0 {
+		text, err := json.Marshal(map[string]probe.Permissions{"permissions": {
+			Allow: split(flags.AllowedTools), Deny: split(flags.DisallowedTools), Directories: flags.AddDirs,
+		}})
+		if err != nil {
+			return fmt.Errorf("claude's arguments are not UTF-8: %w", err)
+		}
+		p.addText(source.Inline("claude's arguments", string(text)), settings.Flag, settings.Arguments, at)
+	}
+
+	value := strings.TrimSpace(p.Flags.Settings)
+	if value == "" {
+		return nil
+	}
+	text := source.Inline("--settings", value)
+	if !strings.HasPrefix(value, "{") {
+		path := shell.Call{Dir: p.Dir}.Path(p.Flags.Settings)
+		if text = source.Read(p.Root, path); text == nil {
+			return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)
+		}
+		at.Source = filepath.Dir(path)
+	}
+	p.addText(text, settings.Flag, settings.Read, at)
+	return nil
+}
+
+func (p *Project) trackedLocals(ctx context.Context) map[*settings.File]bool {
+	tracked := map[*settings.File]bool{}
+	for _, file := range p.Files {
+		if file.Scope != settings.Local {
+			continue
+		}
+		repo := p.Git
+		if file.Reach == settings.Inherited {
+			repo.Root = filepath.Dir(filepath.Dir(file.Path))
+		}
+		if isTracked, err := repo.Tracks(ctx, source.Name(repo.Root, file.Path)); err == nil {
+			tracked[file] = isTracked
+		}
+	}
+	return tracked
+}
+
+// DirsToRoot returns the start directory and its parents within the checkout.
+func (p *Project) DirsToRoot() []string {
+	dirs := []string{p.Dir}
+	for dir := p.Dir; dir != p.Root; {
+		dir = filepath.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}
+
+// Place gives a hook's variables.
+func (p *Project) Place() shell.Place { return shell.Place{Home: p.Home, Project: p.Dir, Root: p.Root} }
+
+// Strongest returns the value that wins at a path of keys, among the files that pass the filter.
+func (p *Project) Strongest(path string, counts func(*settings.File) bool) (*settings.File, *jsontree.Node) {
+	for _, file := range slices.Backward(p.Files) {
+		if node := file.At(path); node != nil && counts(file) {
+			return file, node
+		}
+	}
+	return nil, nil
+}
+
+// Prefetch starts the lazy reads, so that they overlap other work. Call wait before the run ends.
+func (p *Project) Prefetch() (wait func()) {
+	var reads task.Group
+	reads.Go(func() error {
+		p.Tracked()
+		return nil
+	})
+	reads.Go(func() error {
+		_, err := p.Skills()
+		return err
+	})
+	// A failure is remembered, and met again by whoever needs the answer.
+	return func() { _ = reads.Wait() }
+}

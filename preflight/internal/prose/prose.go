@@ -1,0 +1,95 @@
+// Package prose finds the literal commands and paths that Markdown instructions forbid.
+package prose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"claude-preflight/preflight/internal/source"
+)
+
+// Ban is a code span in a sentence such as "Never run `rm -rf`."
+type Ban struct {
+	Verb string
+	Code string
+	Span source.Span
+}
+
+const maxLeadIn = 60
+
+var (
+	negations = []string{"never", "not", "don't", "don’t", "dont"}
+	verbs     = []string{"run", "execute", "use", "edit", "modify", "touch", "change", "read", "open", "access"}
+	// With one of these after it, the ban is conditional, and a deny rule would go too far.
+	conditions = []string{"unless", "without", "when", "if", "before", "until", "while", "except", "for", "to", "in", "on", "from", "with", "as"}
+)
+
+// Bans returns what the document forbids outright. Code blocks are not read.
+func Bans(markdown string) []Ban {
+	if !strings.Contains(markdown, "`") {
+		return nil
+	}
+	// Only what decides where code spans are: lists, quotes and emphasis stay text, which keeps this linear.
+	document := parser.NewParser(
+		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized(lineParser{}, 2)),
+		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
+	).Parse(text.NewReader([]byte(markdown)))
+
+	var bans []Ban
+	for line := document.FirstChild(); line != nil; line = line.NextSibling() {
+		for node := line.FirstChild(); node != nil; node = node.NextSibling() {
+			content, isText := node.FirstChild().(*ast.Text)
+			if node.Kind() != ast.KindCodeSpan || !isText {
+				continue
+			}
+			span := source.Span{Start: content.Segment.Start, End: content.Segment.Stop}
+			if verb := forbiddingVerb(markdown, span); verb != "" {
+				bans = append(bans, Ban{verb, markdown[span.Start:span.End], span})
+			}
+		}
+	}
+	return bans
+}
+
+// lineParser makes a paragraph of each line, however it is indented.
+type lineParser struct{}
+
+func (lineParser) Trigger() []byte { return nil }
+
+func (lineParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
+	line, segment := reader.PeekLine()
+	node := ast.NewParagraph()
+	if len(line) <= 2000 && slices.Contains(line, '`') {
+		node.Lines().Append(segment)
+	}
+	reader.AdvanceToEOL()
+	return node, parser.NoChildren
+}
+
+func (lineParser) Continue(ast.Node, text.Reader, parser.Context) parser.State { return parser.Close }
+func (lineParser) Close(ast.Node, text.Reader, parser.Context)                 {}
+func (lineParser) CanInterruptParagraph() bool                                 { return true }
+func (lineParser) CanAcceptIndentedLine() bool                                 { return true }
+
+func forbiddingVerb(markdown string, code source.Span) string {
+	words := func(text string) []string {
+		return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return strings.ContainsRune(" \t\r\n*_`", c) })
+	}
+	before := words(markdown[max(code.Start-maxLeadIn, 0):code.Start])
+	before = slices.DeleteFunc(before, func(word string) bool { return word == "ever" || word == "the" || word == "directly" })
+	rest, _, _ := strings.Cut(markdown[code.End:min(code.End+maxLeadIn, len(markdown))], "\n")
+	if after := words(rest); len(before) < 2 || len(after) > 0 && slices.Contains(conditions, after[0]) {
+		return ""
+	}
+	negation, verb := before[len(before)-2], before[len(before)-1]
+	isOrder := negation != "not" || len(before) > 2 && slices.Contains([]string{"do", "must", "should"}, before[len(before)-3])
+	if isOrder && slices.Contains(negations, negation) && slices.Contains(verbs, verb) {
+		return verb
+	}
+	return ""
+}

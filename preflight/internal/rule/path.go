@@ -1,0 +1,49 @@
+package rule
+
+import (
+	"path"
+	"strings"
+)
+
+// Anchors are the directories that a path rule can be relative to.
+type Anchors struct {
+	Home   string // for ~/x
+	Source string // for /x
+	Start  string // for x and ./x
+}
+
+// Glob returns a path rule's pattern as an absolute glob. A deny or ask rule restricts.
+func (r Rule) Glob(at Anchors, restricts bool) string {
+	spec := strings.TrimRight(r.Spec, " ")
+	switch {
+	case strings.HasPrefix(spec, "//"):
+		return path.Clean(spec)
+	case strings.HasPrefix(spec, "~/"):
+		return path.Join(at.Home, spec[1:])
+	case strings.HasPrefix(spec, "/"):
+		return path.Join(at.Source, spec)
+	}
+	spec = strings.TrimPrefix(spec, "./")
+	name := strings.TrimSuffix(spec, "/")
+	if restricts {
+		name = strings.TrimSuffix(name, "/**")
+	}
+	// As in gitignore, a lone name matches at any depth.
+	if name != "**" && !strings.Contains(name, "/") {
+		return path.Join(at.Start, "**", spec)
+	}
+	return path.Join(at.Start, spec)
+}
+
+// HasGlob reports whether a path pattern is more than a literal path.
+func HasGlob(pattern string) bool { return strings.ContainsAny(pattern, globChars) }
+
+const globChars = `*?[\`
+
+// LiteralDir returns the longest leading directory of pattern that holds no glob, or all of a literal one.
+func LiteralDir(pattern string) string {
+	if i := strings.IndexAny(pattern, globChars); i >= 0 {
+		return path.Dir(pattern[:i] + "x")
+	}
+	return pattern
+}

@@ -1,0 +1,162 @@
+// Package shell reads shell commands without running them.
+package shell
+
+import (
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"claude-preflight/preflight/internal/jsontree"
+)
+
+// The parser recurses, so its input is bounded.
+const maxLength = 32 << 10
+
+// Place gives the few variables whose values are known before a hook runs.
+type Place struct {
+	Home, Project, Root string
+}
+
+// Call is one simple command. A word whose value is not known is empty.
+type Call struct {
+	Words []string
+	Dir   string
+}
+
+// Path resolves a word against the directory that the call runs in.
+func (c Call) Path(word string) string {
+	if filepath.IsAbs(word) {
+		return filepath.Clean(word)
+	}
+	return filepath.Join(c.Dir, word)
+}
+
+// Command is what a hook, a helper or an MCP server runs.
+type Command struct {
+	Calls []Call
+	// Alone is true if there is a single call, whose status is the command's.
+	Alone bool
+}
+
+// Handler reads an object with "command" and perhaps "args". With args no shell is involved.
+func Handler(handler *jsontree.Node, at Place) Command {
+	command, args := handler.Get("command").Str(), handler.Get("args")
+	if args == nil {
+		return Parse(command, at)
+	}
+	expand := strings.NewReplacer("${CLAUDE_PROJECT_DIR}", at.Project, "${CLAUDE_PROJECT_DIR:-.}", at.Project).Replace
+	call := Call{Words: []string{expand(command)}, Dir: at.Project}
+	for _, arg := range args.Items() {
+		call.Words = append(call.Words, expand(arg.Str()))
+	}
+	return Command{Calls: []Call{call}, Alone: !strings.Contains(strings.Join(call.Words, " "), "${")}
+}
+
+// Parse reads a command line. One that is not valid shell has no calls.
+func Parse(line string, at Place) Command {
+	file := parse(line)
+	if file == nil {
+		return Command{}
+	}
+	var command Command
+	dir := at.Project
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if expr, ok := node.(*syntax.CallExpr); ok && len(expr.Args) > 0 {
+			call := Call{Dir: dir}
+			for _, word := range expr.Args {
+				call.Words = append(call.Words, at.value(word))
+			}
+			if call.Words[0] == "cd" && len(call.Words) == 2 {
+				dir = call.Path(call.Words[1])
+			}
+			command.Calls = append(command.Calls, call)
+		}
+		return true
+	})
+	if len(file.Stmts) == 1 && len(command.Calls) > 0 {
+		statement := file.Stmts[0]
+		_, isCall := statement.Cmd.(*syntax.CallExpr)
+		command.Alone = isCall && !statement.Negated && !statement.Background && len(statement.Cmd.(*syntax.CallExpr).Assigns) == 0
+	}
+	return command
+}
+
+// IsCompound reports whether line is certainly more than one command.
+func IsCompound(line string) bool {
+	if !strings.ContainsAny(line, "|&;") {
+		return false
+	}
+	file := parse(line)
+	if file == nil || len(file.Stmts) == 0 {
+		return false
+	}
+	_, isJoined := file.Stmts[0].Cmd.(*syntax.BinaryCmd)
+	return isJoined || len(file.Stmts) > 1
+}
+
+// Quote returns text as one shell word.
+func Quote(text string) string {
+	quoted, _ := syntax.Quote(strings.ReplaceAll(text, "\x00", ""), syntax.LangBash) // Only NUL cannot be quoted.
+	return quoted
+}
+
+func parse(line string) *syntax.File {
+	if len(line) > maxLength {
+		return nil
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return nil
+	}
+	return file
+}
+
+func (at Place) value(word *syntax.Word) string {
+	text, known := at.join(word.Parts, false)
+	if !known {
+		return ""
+	}
+	if first, ok := word.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~") {
+		if !strings.HasPrefix(text, "~/") {
+			return ""
+		}
+		return at.Home + text[1:]
+	}
+	return text
+}
+
+func (at Place) join(parts []syntax.WordPart, quoted bool) (string, bool) {
+	var text strings.Builder
+	for _, part := range parts {
+		var value string
+		var known bool
+		switch part := part.(type) {
+		case *syntax.Lit:
+			value, known = part.Value, !strings.Contains(part.Value, `\`) && (quoted || !strings.ContainsAny(part.Value, "*?[{"))
+		case *syntax.SglQuoted:
+			value, known = part.Value, !part.Dollar
+		case *syntax.DblQuoted:
+			value, known = at.join(part.Parts, true)
+		default:
+			value = at.expansion(part)
+			known = value != ""
+		}
+		if !known {
+			return "", false
+		}
+		text.WriteString(value)
+	}
+	return text.String(), true
+}
+
+func (at Place) expansion(part syntax.WordPart) string {
+	var printed strings.Builder
+	if part.End().Offset()-part.Pos().Offset() > 200 || syntax.NewPrinter().Print(&printed, part) != nil {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.Trim(printed.String(), "${}"), ":-")
+	return map[string]string{
+		"CLAUDE_PROJECT_DIR": at.Project, "PWD": at.Project, "HOME": at.Home, "(git rev-parse --show-toplevel)": at.Root,
+	}[name]
+}
