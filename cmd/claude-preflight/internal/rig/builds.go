@@ -1,0 +1,62 @@
+// Package rig runs the product and real Claude Code builds for tests and benchmarks, cut off from
+// the home, environment and credentials of the machine that they run on.
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// Build is one installed Claude Code release.
+type Build struct {
+	Version string
+	Path    string
+}
+
+// Checkout returns the root of the source tree.
+func Checkout() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..", "..")
+}
+
+// Builds installs and returns the releases in CLAUDE_VERSIONS, or else those in .claude-versions.
+func Builds() ([]Build, error) {
+	list := os.Getenv("CLAUDE_VERSIONS")
+	if list == "" {
+		pinned, err := os.ReadFile(filepath.Join(Checkout(), ".claude-versions"))
+		if err != nil {
+			return nil, err
+		}
+		list = string(pinned)
+	}
+	var builds []Build
+	for version := range strings.FieldsSeq(list) {
+		path, err := inCheckout(nil, "scripts/install-claude.sh", version, ".cache/claude")
+		if err != nil {
+			return nil, fmt.Errorf("install Claude Code %s: %w", version, err)
+		}
+		builds = append(builds, Build{Version: filepath.Base(filepath.Dir(path)), Path: path})
+	}
+	if len(builds) == 0 {
+		return nil, fmt.Errorf("no Claude Code version is listed")
+	}
+	return builds, nil
+}
+
+// Compile builds a main package of this module into dir, as a release would, and returns its path.
+func Compile(pkg, dir string) (string, error) {
+	path := filepath.Join(dir, filepath.Base(pkg))
+	_, err := inCheckout([]string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, pkg)
+	return path, err
+}
+
+func inCheckout(env []string, name string, args ...string) (string, error) {
+	cmd := exec.Command(name, args...)
+	cmd.Dir, cmd.Env, cmd.Stderr = Checkout(), append(os.Environ(), env...), os.Stderr
+	out, err := cmd.Output()
+	return strings.TrimSpace(string(out)), err
+}
