@@ -19,7 +19,7 @@ const reportVersion = 1
 // Run carries out a command. The report is complete on failure too, and the error, an [*Error],
 // is nil exactly when the report is OK. Cancelling ctx ends any claude that was started.
 func Run(ctx context.Context, options Options) (Report, error) {
-	r := &run{Options: options, flags: probe.ParseFlags(options.ClaudeArgs)}
+	r := &run{Options: options}
 	if r.Log == nil {
 		r.Log = new(zerolog.Nop())
 	}

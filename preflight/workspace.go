@@ -13,6 +13,7 @@ import (
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/task"
+	"claude-preflight/probe"
 	"claude-preflight/trustfile"
 )
 
@@ -33,6 +34,9 @@ type workspace struct {
 
 func (r *run) resolve(ctx context.Context) (err error) {
 	if err := r.validate(); err != nil {
+		return failWith(ExitUsage, err)
+	}
+	if r.flags, err = probe.ParseFlags(r.ClaudeArgs); err != nil {
 		return failWith(ExitUsage, err)
 	}
 	if r.waivers, err = parseWaivers(r.Ignore); err != nil {

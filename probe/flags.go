@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -16,15 +17,18 @@ type Flags struct {
 }
 
 // ParseFlags picks the permission flags out of claude's arguments, and leaves the rest behind.
-func ParseFlags(args []string) Flags {
-	var flags Flags
+func ParseFlags(args []string) (flags Flags, err error) {
 	var skipsPermissions, restricted bool
 	for len(args) > 0 && args[0] != "--" {
 		name, attached, isAttached := strings.Cut(args[0], "=")
 		args = args[1:]
 		one := func() (value string) {
-			if isAttached || len(args) == 0 {
+			if isAttached {
 				return attached
+			}
+			if len(args) == 0 {
+				err = fmt.Errorf("claude's %s has no value; give one, as in --claude-arg=%[1]s=VALUE", name)
+				return ""
 			}
 			value, args = args[0], args[1:]
 			return value
@@ -64,7 +68,7 @@ func ParseFlags(args []string) Flags {
 	if restricted {
 		flags.SettingSources = new("")
 	}
-	return flags
+	return flags, err
 }
 
 // Loads reports whether --setting-sources leaves "user", "project" or "local" switched on.

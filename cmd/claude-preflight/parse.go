@@ -30,14 +30,12 @@ type call struct {
 // parse returns, with an error, enough of a call to report it in the format that was asked for.
 func parse(args []string) (*call, error) {
 	c := &call{}
-	if end := slices.Index(args, "--"); end >= 0 {
-		args, c.argv = args[:end], args[end+1:]
-	}
+	args, c.argv = splitArgs(args)
 	var line commandLine
 	answered := false
 	parser := kong.Must(&line,
 		kong.Name("claude-preflight"), kong.Description(description), kong.Vars{"version": "claude-preflight " + version},
-		kong.Resolvers(kong.ResolverFunc(fromEnvironment)), kong.WithHyphenPrefixedParameters(true),
+		kong.Resolvers(kong.ResolverFunc(fromEnvironment)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}), kong.Help(printHelp),
 		kong.Exit(func(int) { answered = true }))
 	parsed, err := parser.Parse(args)
@@ -60,6 +58,22 @@ func parse(args []string) (*call, error) {
 		return c, errors.New("only the default command runs a CMD: `claude-preflight DIR -- CMD...`")
 	}
 	return c, nil
+}
+
+// splitArgs separates our arguments from CMD. It attaches each --claude-arg to its value,
+// which kong would take for a flag of ours.
+func splitArgs(args []string) (ours, command []string) {
+	for i := 0; i < len(args); i++ {
+		switch {
+		case args[i] == "--":
+			return ours, args[i+1:]
+		case args[i] == "--claude-arg" && i+1 < len(args):
+			ours, i = append(ours, args[i]+"="+args[i+1]), i+1
+		default:
+			ours = append(ours, args[i])
+		}
+	}
+	return ours, nil
 }
 
 // printHelp lists the commands for a bare --help, which kong would take to be about the default one.

@@ -17,7 +17,7 @@ const maxMatcher = 500
 
 func (p *Pass) judgeMatcher(file *settings.File, matcher *jsontree.Node) {
 	text := matcher.Str()
-	if len(text) > maxMatcher {
+	if _, judged := p.reported[matcher]; judged || len(text) > maxMatcher {
 		return
 	}
 	mended, fix := mendMatcher(text)

@@ -3,8 +3,10 @@ package checks
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -32,7 +34,7 @@ var ignoredSettings = Check{
 				}
 				f.Location = listNamed(distrust, held)
 			}
-			p.report(nil, f)
+			p.report(p.flagRuleNamed(line), f)
 		}
 		if len(p.Said.Ignored) == 0 && len(held) > 0 {
 			p.report(nil, finding.Finding{
@@ -41,6 +43,21 @@ var ignoredSettings = Check{
 			})
 		}
 	},
+}
+
+// flagRuleNamed finds the --allowedTools rule that a line is about, and marks it dead.
+func (p *Pass) flagRuleNamed(line string) *jsontree.Node {
+	if quoted, ok := strings.CutPrefix(line, "Ignoring --allowedTools rule "); ok {
+		for _, account := range p.Accounts {
+			for i := 0; account.Reach == settings.Arguments && i < len(account.Entries); i++ {
+				if entry := account.Entries[i]; entry.List == settings.Allow && strings.HasPrefix(quoted, `"`+entry.Text+`"`) {
+					p.markDead(entry, "Claude ignores it.")
+					return entry.Node
+				}
+			}
+		}
+	}
+	return nil
 }
 
 func listNamed(distrust probe.Distrust, held []*ledger.Row) finding.Location {

@@ -29,7 +29,10 @@ var protectedPath = Check{
 			isData := segment == ".claude" && i+1 < len(segments) && slices.Contains(claudeData, segments[i+1])
 			protected = protected || slices.Contains(protectedDirs, segment) && !isData
 		}
-		if mode, _, _ := p.mode(); !protected || mode == bypassMode {
+		if !protected {
+			return nil
+		}
+		if mode, _, _ := p.mode(); mode == bypassMode {
 			return nil
 		}
 		return dead("Writes there always need a person's approval, whatever is allowed. Move the data to a folder of its own.")

@@ -3,7 +3,6 @@ package checks
 import (
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"claude-preflight/preflight/internal/release"
@@ -70,7 +69,7 @@ func badPath(_ *Pass, e *settings.Entry) *defect {
 		return doubt("This is a Windows path, which matches nothing on Linux or macOS.")
 	case hasWindowsSeparator(e.Spec):
 		return dead("A backslash escapes the next character, and separates nothing.", with(strings.ReplaceAll(e.Spec, `\`, "/"))...)
-	case slices.Contains(strings.Split(spec, "/"), "..") && !strings.HasPrefix(spec, "//") && !strings.HasPrefix(spec, "~/"):
+	case e.HasParentStep() && !strings.HasPrefix(spec, "//") && !strings.HasPrefix(spec, "~/"):
 		return dead("A pattern cannot leave its anchor with \"..\". Write the path from // or ~/, such as " +
 			rule.Format(e.Tool, "/"+filepath.Join(e.At.Start, spec)) + " on this machine.")
 	}

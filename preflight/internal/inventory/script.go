@@ -24,7 +24,7 @@ func (t *taker) scripts(from origin, effect Effect, command shell.Command) {
 	for _, call := range command.Calls {
 		for i, word := range call.Words {
 			if i > 0 && call.Words[i-1] == "-c" && strings.HasSuffix(call.Words[0], "sh") {
-				t.scripts(from, effect, shell.Parse(word, t.Place()))
+				t.scripts(from, effect, shell.ParseIn(call.Dir, word, t.Place()))
 				continue
 			}
 			path := call.Path(word)

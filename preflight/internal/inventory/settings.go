@@ -79,7 +79,7 @@ func leaves(name string, node *jsontree.Node, visit func(name string, leaf *json
 		}
 	case node.Is(jsontree.Object) && !jsontree.HoldsSecrets(node.Key) && strings.Count(name, ".") < 2:
 		for _, member := range node.Members() {
-			leaves(strings.TrimPrefix(name+"."+member.Key, "."), member, visit)
+			leaves(strings.TrimPrefix(name+"."+settings.Shorten(member.Key), "."), member, visit)
 		}
 	default:
 		visit(name, node)
@@ -104,7 +104,7 @@ func (t *taker) hooks(from origin, prefix string, hooks []settings.Hook) {
 		if hook.IsGuard() {
 			effect |= Restricts
 		}
-		t.add(from, effect, Hook, strings.TrimSpace(prefix+hook.Event+" "+hook.Matcher.Str()), hook.Node, hook.Node)
+		t.add(from, effect, Hook, prefix+hook.Trigger, hook.Node, hook.Node)
 		t.scripts(from, effect, shell.Handler(hook.Node, t.Place()))
 	}
 }

@@ -17,6 +17,9 @@ func (t *taker) skill(s *skill.Skill) {
 	for _, field := range s.Fields {
 		from, prefix := origin{s.File, settings.Project, &field.Span}, s.Name+": "
 		tools := func(effect Effect, kind string) {
+			if field.Span != s.Field(field.Key).Span {
+				return // A later field of the same name replaces it.
+			}
 			for _, tool := range field.Tools() {
 				t.add(from, effect, kind, prefix+tool, nil, nil)
 			}

@@ -32,6 +32,8 @@ type Node struct {
 	Text string
 	// Children are an array's items, or all of an object's members.
 	Children []*Node
+	// byKey is set for a large object, so that looking into it stays cheap.
+	byKey map[string]*Node
 }
 
 // Is reports whether the node is there and of this kind.
@@ -49,7 +51,9 @@ func (n *Node) Str() string {
 func (n *Node) Get(path ...string) *Node {
 	for _, step := range path {
 		var next *Node
-		if n.Is(Object) {
+		if n != nil && n.byKey != nil {
+			next = n.byKey[step]
+		} else if n.Is(Object) {
 			for _, member := range n.Children {
 				if member.Key == step {
 					next = member
@@ -82,6 +86,9 @@ func (n *Node) Members() []*Node {
 
 // Winners maps each key of an object to its last member.
 func (n *Node) Winners() map[string]*Node {
+	if n.byKey != nil {
+		return n.byKey
+	}
 	last := make(map[string]*Node, len(n.Children))
 	for _, member := range n.Children {
 		last[member.Key] = member

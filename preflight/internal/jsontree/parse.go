@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	maxValues = 500_000
-	maxDepth  = 1000
+	maxValues   = 100_000
+	maxDepth    = 1000
+	largeObject = 32
 	// The lenient parser has no limits of its own.
 	maxSalvageBytes    = 1 << 20
 	maxSalvageBrackets = 10_000
@@ -22,7 +23,7 @@ const (
 )
 
 // ErrTooComplex is for a file that may be valid, but is past a limit.
-var ErrTooComplex = errors.New("it holds more than 500,000 values or nests them more than 1,000 deep")
+var ErrTooComplex = errors.New("it holds more than 100,000 values or nests them more than 1,000 deep")
 
 // SyntaxError says where a file stops being JSON. It does not quote the file.
 type SyntaxError struct {
@@ -139,6 +140,9 @@ func (p *parser) value() (*Node, error) {
 		}
 		if child == nil || err != nil {
 			n.Span.End = int(p.dec.InputOffset())
+			if n.Kind == Object && len(n.Children) > largeObject {
+				n.byKey = n.Winners()
+			}
 			return n, err
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
@@ -163,35 +162,6 @@ func (t *trial) rejection(ctx context.Context, a *Account) (*Rejection, error) {
 		known = &Rejection{Problem: "claude does not say why", Cure: "Run `claude doctor` in this directory."}
 	}
 	return known, nil
-}
-
-// fromDoctor returns the first complaint that is not about a single entry being left out.
-func fromDoctor(file *settings.File, complaints []probe.Complaint) *Rejection {
-	for _, complaint := range complaints {
-		if message := complaint.Message; strings.Contains(message, "was skipped") || strings.Contains(message, "was removed") ||
-			strings.Contains(message, "was ignored") || strings.Contains(message, "entry ignored") {
-			continue
-		}
-		rejection := &Rejection{
-			Node: Blamed(file, complaint), Subject: complaint.Path, Cure: "Correct it, or remove it.",
-			Problem: strings.TrimPrefix(complaint.Path+": ", ": ") + strings.TrimSuffix(complaint.Message, "."),
-		}
-		if rejection.Node != nil {
-			rejection.Span = &rejection.Node.Span
-		}
-		return rejection
-	}
-	return nil
-}
-
-// Blamed returns the value that a complaint is about, or the nearest one around it.
-func Blamed(file *settings.File, complaint probe.Complaint) *jsontree.Node {
-	for path := strings.Split(complaint.Path, "."); len(path) > 0; path = path[:len(path)-1] {
-		if node := file.Root.Get(path...); node != nil {
-			return node
-		}
-	}
-	return nil
 }
 
 func (t *trial) anyListed(a *Account) bool {

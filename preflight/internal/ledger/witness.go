@@ -53,7 +53,7 @@ func withItem(n, item *jsontree.Node, path ...string) *jsontree.Node {
 	}
 	copied := jsontree.Node{Kind: want}
 	if n != nil {
-		copied = *n
+		copied = jsontree.Node{Kind: n.Kind, Text: n.Text, Children: n.Children}
 	}
 	if copied.Kind != want {
 		return &copied

@@ -74,9 +74,9 @@ func Load(ctx context.Context, job Job) (*Project, error) {
 
 // add reads a file unless it was read already, as when the home directory is the project.
 func (p *Project) add(scope settings.Scope, reach settings.Reach, path string) {
-	if slices.ContainsFunc(p.Files, func(f *settings.File) bool {
-		isTwin := f.Scope == settings.User && !f.Unread() && filepath.Join(source.Physical(p.UserDir), "settings.json") == path
-		return f.Path == path && f.Scope == scope || isTwin
+	text := source.Read(p.Root, path)
+	if text == nil || slices.ContainsFunc(p.Files, func(f *settings.File) bool {
+		return (f.Scope == scope || f.Scope == settings.User && !f.Unread()) && source.Physical(f.Path) == source.Physical(path)
 	}) {
 		return
 	}
@@ -86,9 +86,7 @@ func (p *Project) add(scope settings.Scope, reach settings.Reach, path string) {
 		}
 		reach = settings.Excluded
 	}
-	if text := source.Read(p.Root, path); text != nil {
-		p.addText(text, scope, reach, p.Anchors(scope))
-	}
+	p.addText(text, scope, reach, p.Anchors(scope))
 }
 
 func (p *Project) addText(text *source.File, scope settings.Scope, reach settings.Reach, at rule.Anchors) {

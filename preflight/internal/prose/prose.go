@@ -20,7 +20,11 @@ type Ban struct {
 	Span source.Span
 }
 
-const maxLeadIn = 60
+const (
+	maxLeadIn = 60
+	// The tree takes many times the memory of the text.
+	maxRead = 512 << 10
+)
 
 var (
 	negations = []string{"never", "not", "don't", "don’t", "dont"}
@@ -29,8 +33,9 @@ var (
 	conditions = []string{"unless", "without", "when", "if", "before", "until", "while", "except", "for", "to", "in", "on", "from", "with", "as"}
 )
 
-// Bans returns what the document forbids outright. Code blocks are not read.
+// Bans returns what the first 512 KiB of the document forbid outright. Code blocks are not read.
 func Bans(markdown string) []Ban {
+	markdown = markdown[:min(len(markdown), maxRead)]
 	if !strings.Contains(markdown, "`") {
 		return nil
 	}

@@ -44,7 +44,7 @@ func NewIndex[T any]() *Index[T] {
 
 // Add puts a rule in the index, with the value that a lookup returns for it.
 func (x *Index[T]) Add(r Placed, value T) {
-	if r.Flaw != Sound {
+	if r.Flaw != Sound || r.HasParentStep() {
 		return
 	}
 	if r.IsNegation() {
@@ -113,7 +113,7 @@ func (r Placed) form() string {
 
 // Covering returns the values of rules that cover r, those that mean the same as r first.
 func (x *Index[T]) Covering(r Placed) []T {
-	if r.Flaw != Sound || r.IsNegation() || r.IsPath() && x.negated[r.Tool] {
+	if r.Flaw != Sound || r.HasParentStep() || r.IsNegation() || r.IsPath() && x.negated[r.Tool] {
 		return nil
 	}
 	form := r.form()

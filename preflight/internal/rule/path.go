@@ -15,6 +15,10 @@ type Anchors struct {
 // Glob returns a path rule's pattern as an absolute glob. A deny or ask rule restricts.
 func (r Rule) Glob(at Anchors, restricts bool) string {
 	spec := strings.TrimRight(r.Spec, " ")
+	if strings.HasSuffix(spec, "/") {
+		// Only a directory matches, and a lone name does so at any depth.
+		spec, restricts = spec+"**", true
+	}
 	switch {
 	case strings.HasPrefix(spec, "//"):
 		return path.Clean(spec)
@@ -24,7 +28,7 @@ func (r Rule) Glob(at Anchors, restricts bool) string {
 		return path.Join(at.Source, spec)
 	}
 	spec = strings.TrimPrefix(spec, "./")
-	name := strings.TrimSuffix(spec, "/")
+	name := spec
 	if restricts {
 		name = strings.TrimSuffix(name, "/**")
 	}
@@ -34,6 +38,9 @@ func (r Rule) Glob(at Anchors, restricts bool) string {
 	}
 	return path.Join(at.Start, spec)
 }
+
+// HasParentStep reports whether a path rule has a ".." segment.
+func (r Rule) HasParentStep() bool { return r.IsPath() && strings.Contains("/"+r.Spec+"/", "/../") }
 
 // HasGlob reports whether a path pattern is more than a literal path.
 func HasGlob(pattern string) bool { return strings.ContainsAny(pattern, globChars) }

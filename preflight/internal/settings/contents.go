@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"strings"
 
@@ -52,7 +53,9 @@ func (e *Entry) Where() string {
 
 // Hook is one handler of one event.
 type Hook struct {
-	Event   string
+	Event string
+	// Trigger is the event and the matcher, as in "PreToolUse Bash".
+	Trigger string
 	Matcher *jsontree.Node
 	Node    *jsontree.Node
 }
@@ -67,7 +70,7 @@ func (h Hook) IsGuard() bool {
 
 // Key is the same for hooks that do the same.
 func (h Hook) Key() string {
-	return h.Event + "\x00" + h.Matcher.Str() + "\x00" + h.Node.Canonical(nil)
+	return h.Trigger + h.Node.Canonical(nil)
 }
 
 // Contents is what a file, or a part of one, declares about permissions.
@@ -114,14 +117,25 @@ func HideSecrets(_, node *jsontree.Node) string {
 func Hooks(events *jsontree.Node) []Hook {
 	var hooks []Hook
 	for _, event := range events.Members() {
+		eventName := Shorten(event.Key)
 		for _, group := range event.Items() {
 			matcher := group.Get("matcher")
+			trigger := strings.TrimSuffix(eventName+" "+Shorten(matcher.Str()), " ")
 			for _, handler := range group.Get("hooks").Items() {
-				hooks = append(hooks, Hook{Event: event.Key, Matcher: matcher, Node: handler})
+				hooks = append(hooks, Hook{Event: event.Key, Trigger: trigger, Matcher: matcher, Node: handler})
 			}
 		}
 	}
 	return hooks
+}
+
+// Shorten bounds a name that is repeated for each thing under it. Different names stay different.
+func Shorten(name string) string {
+	const limit = 300
+	if len(name) <= limit {
+		return name
+	}
+	return fmt.Sprintf("%s… sha256:%x", strings.ToValidUTF8(name[:limit], ""), sha256.Sum256([]byte(name)))
 }
 
 // Tally counts the contents in words, such as "3 deny rules, 1 hook". It is empty if there are none.

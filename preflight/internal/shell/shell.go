@@ -54,13 +54,15 @@ func Handler(handler *jsontree.Node, at Place) Command {
 }
 
 // Parse reads a command line. One that is not valid shell has no calls.
-func Parse(line string, at Place) Command {
+func Parse(line string, at Place) Command { return ParseIn(at.Project, line, at) }
+
+// ParseIn reads a command line that starts in dir.
+func ParseIn(dir, line string, at Place) Command {
 	file := parse(line)
 	if file == nil {
 		return Command{}
 	}
 	var command Command
-	dir := at.Project
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if expr, ok := node.(*syntax.CallExpr); ok && len(expr.Args) > 0 {
 			call := Call{Dir: dir}
@@ -76,8 +78,8 @@ func Parse(line string, at Place) Command {
 	})
 	if len(file.Stmts) == 1 && len(command.Calls) > 0 {
 		statement := file.Stmts[0]
-		_, isCall := statement.Cmd.(*syntax.CallExpr)
-		command.Alone = isCall && !statement.Negated && !statement.Background && len(statement.Cmd.(*syntax.CallExpr).Assigns) == 0
+		call, isCall := statement.Cmd.(*syntax.CallExpr)
+		command.Alone = isCall && !statement.Negated && !statement.Background && len(call.Assigns) == 0
 	}
 	return command
 }

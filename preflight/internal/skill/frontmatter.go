@@ -77,8 +77,11 @@ func (f *Field) Tools() []string {
 		return nil
 	}
 	tools := rule.Split(f.Text())
+	seen := map[*yaml.Node]bool{} // Aliases could multiply one long item.
 	for _, item := range f.Value.Content {
-		tools = append(tools, rule.Split(resolve(item).Value)...)
+		if item = resolve(item); !seen[item] {
+			seen[item], tools = true, append(tools, rule.Split(item.Value)...)
+		}
 	}
 	return tools
 }

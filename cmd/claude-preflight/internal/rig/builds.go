@@ -47,12 +47,20 @@ func Builds() ([]Build, error) {
 	return builds, nil
 }
 
-// Compile builds a main package of this module into dir, as a release would, and returns its path.
-func Compile(pkg, dir string) (string, error) {
-	path := filepath.Join(dir, filepath.Base(pkg))
-	_, err := inCheckout([]string{"CGO_ENABLED=0"}, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", path, pkg)
+// Compile builds the command into dir as a release would, or with the race detector if
+// PREFLIGHT_TEST_RACE is set, and returns its path.
+func Compile(dir string) (string, error) {
+	path := filepath.Join(dir, "claude-preflight")
+	env, mode := "CGO_ENABLED=0", "-ldflags=-s -w"
+	if WithRaceDetector() {
+		env, mode = "CGO_ENABLED=1", "-race"
+	}
+	_, err := inCheckout([]string{env}, "go", "build", "-trimpath", mode, "-o", path, "./cmd/claude-preflight")
 	return path, err
 }
+
+// WithRaceDetector reports whether Compile adds the race detector.
+func WithRaceDetector() bool { return os.Getenv("PREFLIGHT_TEST_RACE") != "" }
 
 func inCheckout(env []string, name string, args ...string) (string, error) {
 	cmd := exec.Command(name, args...)

@@ -1,0 +1,117 @@
+package trustfile
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func configWith(t *testing.T, content string) Config {
+	t.Helper()
+	config := Locate(Env{Home: t.TempDir()}, "/")
+	must(t, os.WriteFile(config.Path, []byte(content), 0o644))
+	return config
+}
+
+func contentOf(t *testing.T, config Config) string {
+	t.Helper()
+	content, err := os.ReadFile(config.Path)
+	must(t, err)
+	return string(content)
+}
+
+func trust(ctx context.Context, config Config) error {
+	_, err := config.Set(ctx, []string{"/a"}, true)
+	return err
+}
+
+func TestALinkStaysALinkAndItsTargetEndsPrivateWithItsOwner(t *testing.T) {
+	target, link := configWith(t, "{}"), Locate(Env{Home: t.TempDir()}, "/")
+	must(t, os.Symlink(target.Path, link.Path))
+	owner := os.Geteuid()
+	if owner == 0 {
+		owner = 4321
+		must(t, os.Chown(target.Path, owner, owner))
+	}
+	must(t, trust(t.Context(), link))
+
+	_, err := os.Readlink(link.Path)
+	must(t, err)
+	info, err := os.Stat(target.Path)
+	must(t, err)
+	if uid := int(info.Sys().(*syscall.Stat_t).Uid); info.Mode() != 0o600 || uid != owner || !strings.Contains(contentOf(t, target), "/a") {
+		t.Fatalf("mode %v, uid %d, content %s", info.Mode(), uid, contentOf(t, target))
+	}
+}
+
+func TestAReadOnlyConfigIsNotReplaced(t *testing.T) {
+	config := configWith(t, "{}")
+	must(t, os.Chmod(config.Path, 0o444))
+	if err := trust(t.Context(), config); !errors.As(err, new(*Error)) || !strings.Contains(err.Error(), "read-only") || contentOf(t, config) != "{}" {
+		t.Fatal(err, contentOf(t, config))
+	}
+}
+
+func TestAHeldLockIsWaitedForAndTheFileReadAgain(t *testing.T) {
+	config := configWith(t, `{"a":1}`)
+	must(t, os.Mkdir(config.lockPath(), 0o700))
+
+	soon, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if err := trust(soon, config); !errors.Is(err, context.DeadlineExceeded) || !exists(config.lockPath()) {
+		t.Fatal("a live lock was not respected:", err)
+	}
+
+	done := make(chan error)
+	go func() { done <- trust(t.Context(), config) }()
+	time.Sleep(50 * time.Millisecond)
+	must(t, os.WriteFile(config.Path, []byte(`{"b":2}`), 0o600))
+	must(t, os.Remove(config.lockPath()))
+	must(t, <-done)
+	if got := contentOf(t, config); !strings.HasPrefix(got, `{"b":2,"projects"`) {
+		t.Fatal(got)
+	}
+
+	must(t, os.Mkdir(config.lockPath(), 0o700))
+	must(t, trust(soon, config)) // Already trusted, so the lock does not matter.
+}
+
+func TestALockThatIsKeptFreshIsNotTakenForAbandoned(t *testing.T) {
+	config := configWith(t, "{}")
+	unlock, err := config.lock(t.Context())
+	must(t, err)
+	defer unlock()
+	config.ClearAbandonedLock(t.Context(), time.Now())
+	if !exists(config.lockPath()) {
+		t.Fatal("the lock is gone")
+	}
+}
+
+func TestATornReadIsTriedAgain(t *testing.T) {
+	config := configWith(t, `{"a":`)
+	whole := filepath.Join(t.TempDir(), "whole")
+	must(t, os.WriteFile(whole, []byte(`{"a":1}`), 0o600))
+	time.AfterFunc(tornReadPause/5, func() { _ = os.Rename(whole, config.Path) })
+	must(t, trust(t.Context(), config))
+}
+
+func TestAnEntryOfTheWrongShapeIsLeftAlone(t *testing.T) {
+	const content = "{\"projects\": {\"/other\": 5,\n  \"/a\": \"secret\"}}"
+	config := configWith(t, content)
+	fault, ok := errors.AsType[*Error](trust(t.Context(), config))
+	if !ok || fault.Line != 2 || fault.Column != 9 || strings.Contains(fault.Error(), "secret") || contentOf(t, config) != content {
+		t.Fatal(fault)
+	}
+}
