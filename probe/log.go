@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,13 +40,9 @@ type Log struct {
 	Directories []string
 }
 
-var (
-	rulesPattern       = regexp.MustCompile(`^(Adding|Removing) \d+ (allow|ask|deny) rule\(s\) (?:to destination|from source) '(\w+)'$`)
-	directoriesPattern = regexp.MustCompile(`^Adding \d+ director(?:y|ies) with destination '\w+'$`)
-)
-
 func parseLog(text, canary string) Log {
 	log := Log{Loaded: map[Group][]string{}, Removed: map[Group][]string{}}
+	byVerb := map[string]map[Group][]string{"Adding": log.Loaded, "Removing": log.Removed}
 	seen := map[string]bool{}
 	for line := range strings.Lines(text) {
 		_, message, _ := strings.Cut(strings.TrimSpace(line), " ") // after the time
@@ -57,13 +52,12 @@ func parseLog(text, canary string) Log {
 		}
 		seen[update] = true
 		heading, list, _ := strings.Cut(update, ": ")
-		if directoriesPattern.MatchString(heading) {
+		// "Adding 2 allow rule(s) to destination 'x'", or "Adding 1 directory with destination 'x'"
+		switch words := strings.Fields(heading); {
+		case len(words) == 6 && words[0] == "Adding" && strings.HasPrefix(words[2], "director"):
 			log.Directories = append(log.Directories, parseList(list)...)
-		} else if m := rulesPattern.FindStringSubmatch(heading); m != nil {
-			into, group := log.Loaded, Group{Source(m[3]), m[2]}
-			if m[1] == "Removing" {
-				into = log.Removed
-			}
+		case len(words) == 7 && words[3] == "rule(s)" && byVerb[words[0]] != nil:
+			into, group := byVerb[words[0]], Group{Source(strings.Trim(words[6], "'")), words[2]}
 			into[group] = append(into[group], parseList(list)...)
 		}
 	}
@@ -105,6 +99,9 @@ func nextSeparator(text string) int {
 
 // unquote decodes a JSON string as far as it is one.
 func unquote(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return quoted[1 : len(quoted)-1]
+	}
 	if token, err := jsontext.NewDecoder(strings.NewReader(quoted), jsontext.AllowInvalidUTF8(true)).ReadToken(); err == nil {
 		if text := token.String(); strings.Count(quoted, `"`)-2 == strings.Count(text, `"`) {
 			return text

@@ -88,8 +88,6 @@ func newCanary() string { return "Preflight" + rand.Text() }
 // NewCanaryRule returns a deny rule that is valid, draws no warning and cannot be guessed.
 func NewCanaryRule() string { return "Read(//" + strings.ToLower(newCanary()[:21]) + ")" }
 
-var versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+[\w.+-]*`)
-
 // Version returns claude's version, such as "2.1.358".
 func (c Claude) Version(ctx context.Context) (string, error) {
 	return inPrivateDir(c, func(private string) (string, error) {
@@ -97,7 +95,7 @@ func (c Claude) Version(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if version := versionPattern.FindString(out.stdout); version != "" {
+		if version := regexp.MustCompile(`^\d+\.\d+\.\d+[\w.+-]*`).FindString(out.stdout); version != "" {
 			return version, nil
 		}
 		return "", out.failure("claude --version printed no version")

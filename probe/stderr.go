@@ -1,9 +1,6 @@
 package probe
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 const (
 	usageError  = "Error: --input-format=stream-json requires output-format=stream-json."
@@ -69,13 +66,12 @@ func ParseDistrust(line string) (Distrust, bool) {
 		return Distrust{}, false
 	}
 	distrust := Distrust{What: what}
-	if m := advicePattern.FindStringSubmatch(advice); m != nil {
-		distrust.Key, distrust.Config = unquote(m[1]), m[2]
+	_, advice, _ = strings.Cut(advice, `projects["`)
+	if key, config, ok := strings.Cut(advice, `"].hasTrustDialogAccepted: true in `); ok {
+		distrust.Key, distrust.Config = unquote(`"`+key+`"`), strings.TrimSuffix(config, ".")
 	}
 	return distrust, true
 }
-
-var advicePattern = regexp.MustCompile(`projects\[(".*")\]\.hasTrustDialogAccepted: true in (.*)\.$`)
 
 // Names reports whether the line is about this key or file.
 func (d Distrust) Names(keyOrFile string) bool { return strings.Contains(d.What, keyOrFile) }

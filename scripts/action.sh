@@ -23,13 +23,13 @@ if [[ -n $ACTION_CLAUDE_PATH && -n $ACTION_CLAUDE_VERSION ]]; then
 fi
 
 directories=()
-while IFS=$' \t\r' read -r directory; do
+while read -r directory; do
   case $directory in
     "") ;;
     /*) directories+=("$directory") ;;
     *) directories+=("./$directory") ;; # so that none is taken for a flag
   esac
-done <<<"$ACTION_DIRECTORIES"
+done <<<"${ACTION_DIRECTORIES//$'\r'/}"
 if [[ ${#directories[@]} == 0 ]]; then
   stop usage 80 "directories is empty."
 fi

@@ -100,11 +100,15 @@ func TestALockThatIsKeptFreshIsNotTakenForAbandoned(t *testing.T) {
 }
 
 func TestATornReadIsTriedAgain(t *testing.T) {
-	config := configWith(t, `{"a":`)
-	whole := filepath.Join(t.TempDir(), "whole")
-	must(t, os.WriteFile(whole, []byte(`{"a":1}`), 0o600))
-	time.AfterFunc(tornReadPause/5, func() { _ = os.Rename(whole, config.Path) })
-	must(t, trust(t.Context(), config))
+	for _, torn := range []string{`{"a":`, ""} {
+		config := configWith(t, torn)
+		whole := filepath.Join(t.TempDir(), "whole")
+		must(t, os.WriteFile(whole, []byte(`{"projects":{"/a":{"hasTrustDialogAccepted":true}}}`), 0o600))
+		time.AfterFunc(tornReadPause/5, func() { _ = os.Rename(whole, config.Path) })
+		if pending, err := config.Pending(t.Context(), []string{"/a"}, true); err != nil || len(pending) > 0 {
+			t.Fatal(pending, err)
+		}
+	}
 }
 
 func TestAnEntryOfTheWrongShapeIsLeftAlone(t *testing.T) {

@@ -109,7 +109,7 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
 			before, after = before[:len(before)-1], after[:len(after)-1]
 		}
-		if !strings.Contains(`null true false 0 "yes"`, string(before)) {
+		if literals := `null true false 0 "yes"`; !strings.Contains(literals, string(before)) {
 			t.Fatalf("%q became %q", before, after)
 		}
 	})

@@ -139,8 +139,8 @@ func unchanged(before, now fs.FileInfo) bool {
 
 // flock waits for an advisory lock. A missing path, or a file system without flock, needs none.
 func flock(ctx context.Context, path string) (release func(), err error) {
-	fd, openErr := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
-	if openErr != nil {
+	fd, _ := syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0)
+	if fd < 0 {
 		return func() {}, nil
 	}
 	release = func() { _ = syscall.Close(fd) }

@@ -30,13 +30,19 @@ func (c Config) load(ctx context.Context) (*document, error) {
 			return nil, err
 		}
 		doc, err := c.parse(data)
-		if err == nil || attempt == tornReadRetries {
+		mayBeTorn := err != nil || len(data) == 0 && c.justChanged()
+		if !mayBeTorn || attempt == tornReadRetries {
 			return doc, err
 		}
 		if err := pause(ctx, tornReadPause); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (c Config) justChanged() bool {
+	info, err := os.Stat(c.Path)
+	return err == nil && time.Since(info.ModTime()) < time.Second
 }
 
 func (c Config) parse(data []byte) (*document, error) {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -16,61 +18,85 @@ Exit codes: 0 verified, 1 findings, 2 config corrupt or unwritable, 3 could not 
 
 Each flag is also a variable: --allow-fork is CLAUDE_PREFLIGHT_ALLOW_FORK. A repeatable one takes a value on each line.`
 
+// commandLine has the arguments and flags of each command.
 type commandLine struct {
-	Run struct {
+	run struct {
 		Dirs []string `arg:"" name:"dir" help:"Where the job starts claude. After them, \"-- CMD...\" replaces this process with CMD on a pass."`
 		ClaudeFlags
 		LiveFlag
 		FindingFlags
 		GateFlags
 		DryRunFlag
-	} `cmd:"" default:"withargs" help:"Trust each DIR, then prove that its rules are in effect. This is the default command. It needs no login, makes no request and runs nothing from the repository."`
-
-	Check struct {
+	}
+	check struct {
 		Dirs []string `arg:"" name:"dir" default:"." help:"Where the job starts claude."`
 		ClaudeFlags
 		LiveFlag
 		FindingFlags
 		ForkFlag
-	} `cmd:"" help:"Prove that the rules are in effect, and write no trust."`
-
-	Trust struct {
+	}
+	trust struct {
 		Dirs []string `arg:"" name:"dir" help:"The workspaces."`
 		FindingFlags
 		GateFlags
 		DryRunFlag
-	} `cmd:"" help:"Write the trust, and start no claude."`
-
-	Untrust struct {
+	}
+	untrust struct {
 		Dirs  []string `arg:"" name:"dir" optional:"" help:"The workspaces."`
 		Stale bool     `help:"Clear the trust of every directory that no longer exists."`
 		DryRunFlag
-	} `cmd:"" help:"Clear the trust, and leave the workspace's other data."`
-
-	Audit struct {
+	}
+	audit struct {
 		Dirs []string `arg:"" name:"dir" default:"." help:"The workspaces."`
 		Fix  bool     `help:"Rewrite dead deny and ask rules that have an exact replacement. Allow rules are never changed."`
 		FindingFlags
 		DryRunFlag
-	} `cmd:"" help:"Find configuration that loads and does nothing, from the files alone."`
-
-	Show struct {
+	}
+	show struct {
 		Dir string `arg:"" default:"." help:"Where the job starts claude."`
 		ClaudeFlags
 		FindingFlags
-	} `cmd:"" help:"List every rule with its status, and all that the repository allows or runs."`
-
-	Lock struct {
+	}
+	lock struct {
 		Dir       string `arg:"" default:"." help:"The workspace."`
 		Lock      string `placeholder:"FILE" help:"Write this file instead of DIR/.claude/preflight.lock."`
 		AllScopes bool   `help:"Record local and user settings too. Needs --lock outside the checkout."`
 		DryRunFlag
-	} `cmd:"" help:"Record the reviewed grants. From then on, a new grant or a lost restriction fails."`
-
-	Completion struct {
+	}
+	completion struct {
 		Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
-	} `cmd:"" help:"Print a shell completion script."`
+	}
+}
 
+// commands gives kong only the command that args start with, where that is plain,
+// since building all of them is a fifth of a short run.
+func (l *commandLine) commands(args []string) (options []kong.Option) {
+	type command struct {
+		name, help string
+		flags      any
+		tags       []string
+	}
+	all := []command{
+		{"run", "Trust each DIR, then prove that its rules are in effect. This is the default command. " +
+			"It needs no login, makes no request and runs nothing from the repository.", &l.run, []string{`default:"withargs"`}},
+		{"check", "Prove that the rules are in effect, and write no trust.", &l.check, nil},
+		{"trust", "Write the trust, and start no claude.", &l.trust, nil},
+		{"untrust", "Clear the trust, and leave the workspace's other data.", &l.untrust, nil},
+		{"audit", "Find configuration that loads and does nothing, from the files alone.", &l.audit, nil},
+		{"show", "List every rule with its status, and all that the repository allows or runs.", &l.show, nil},
+		{"lock", "Record the reviewed grants. From then on, a new grant or a lost restriction fails.", &l.lock, nil},
+		{"completion", "Print a shell completion script.", &l.completion, nil},
+	}
+	if len(args) > 0 && args[0] != "completion" && !strings.HasPrefix(args[0], "-") && !slices.Contains(args, "--help") {
+		all = all[max(slices.IndexFunc(all, func(c command) bool { return c.name == args[0] }), 0):][:1]
+	}
+	for _, c := range all {
+		options = append(options, kong.DynamicCommand(c.name, c.help, "", c.flags, c.tags...))
+	}
+	return options
+}
+
+type globalFlags struct {
 	Format    string           `enum:",text,json,github,sarif" default:"" placeholder:"FORMAT" help:"text, json, github or sarif. The default is github under GitHub Actions, and otherwise text."`
 	SarifFile string           `placeholder:"FILE" help:"Also write the findings to this file as SARIF."`
 	User      string           `placeholder:"NAME|UID[:GID]" help:"As root, become this account first, and use its home."`

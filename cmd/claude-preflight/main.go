@@ -21,7 +21,11 @@ import (
 // version is set by the release build.
 var version = "dev"
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// The process is short, and nearly all that it allocates stays in use.
+	debug.SetGCPercent(300)
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) (code int) {
 	defer func() {

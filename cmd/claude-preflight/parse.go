@@ -32,12 +32,13 @@ func parse(args []string) (*call, error) {
 	c := &call{}
 	args, c.argv = splitArgs(args)
 	var line commandLine
+	var global globalFlags
 	answered := false
-	parser := kong.Must(&line,
+	parser := kong.Must(&global, append(line.commands(args),
 		kong.Name("claude-preflight"), kong.Description(description), kong.Vars{"version": "claude-preflight " + version},
 		kong.Resolvers(kong.ResolverFunc(fromEnvironment)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}), kong.Help(printHelp),
-		kong.Exit(func(int) { answered = true }))
+		kong.Exit(func(int) { answered = true }))...)
 	parsed, err := parser.Parse(args)
 	if answered {
 		return c, errAnswered
@@ -46,13 +47,13 @@ func parse(args []string) (*call, error) {
 		c.format = askedFormat(args)
 		return c, fmt.Errorf("%w; see `claude-preflight --help`", err)
 	}
-	if line.Completion.Shell != "" {
-		fmt.Print(completion(line.Completion.Shell, parser.Model))
+	if line.completion.Shell != "" {
+		fmt.Print(completion(line.completion.Shell, parser.Model))
 		return c, errAnswered
 	}
 
 	c.Command = preflight.Command(parsed.Selected().Name)
-	c.format, c.sarifFile, c.user, c.quiet, c.verbose = line.Format, line.SarifFile, line.User, line.Quiet, line.Verbose
+	c.format, c.sarifFile, c.user, c.quiet, c.verbose = global.Format, global.SarifFile, global.User, global.Quiet, global.Verbose
 	c.take(&line)
 	if len(c.argv) > 0 && c.Command != preflight.CommandRun {
 		return c, errors.New("only the default command runs a CMD: `claude-preflight DIR -- CMD...`")
@@ -90,25 +91,25 @@ func (c *call) take(line *commandLine) {
 	var gates GateFlags
 	switch c.Command {
 	case preflight.CommandRun:
-		f := line.Run
+		f := line.run
 		c.Dirs, c.Live, c.DryRun, claude, findings, gates = f.Dirs, f.Live, f.DryRun, f.ClaudeFlags, f.FindingFlags, f.GateFlags
 	case preflight.CommandCheck:
-		f := line.Check
+		f := line.check
 		c.Dirs, c.Live, claude, findings, gates.ForkFlag = f.Dirs, f.Live, f.ClaudeFlags, f.FindingFlags, f.ForkFlag
 	case preflight.CommandTrust:
-		f := line.Trust
+		f := line.trust
 		c.Dirs, c.DryRun, findings, gates = f.Dirs, f.DryRun, f.FindingFlags, f.GateFlags
 	case preflight.CommandUntrust:
-		f := line.Untrust
+		f := line.untrust
 		c.Dirs, c.DryRun, c.Stale = f.Dirs, f.DryRun, f.Stale
 	case preflight.CommandAudit:
-		f := line.Audit
+		f := line.audit
 		c.Dirs, c.DryRun, c.Fix, findings = f.Dirs, f.DryRun, f.Fix, f.FindingFlags
 	case preflight.CommandShow:
-		f := line.Show
+		f := line.show
 		c.Dirs, claude, findings = []string{f.Dir}, f.ClaudeFlags, f.FindingFlags
 	case preflight.CommandLock:
-		f := line.Lock
+		f := line.lock
 		c.Dirs, c.DryRun, c.AllScopes, findings.Lock = []string{f.Dir}, f.DryRun, f.AllScopes, f.Lock
 	}
 	c.Claude, c.Timeout = claude.Claude, claude.Timeout

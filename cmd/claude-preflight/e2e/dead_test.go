@@ -76,6 +76,7 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 		{unmatchable, "Bsh(touch *)", "Bash touch a"},
 		{unmatchable, "Bash (touch *)", "Bash touch a"},
 		{unmatchable, "Bash(touch *", "Bash touch a"},
+		{unmatchable, "Bash:*", "Bash touch a"},
 		{unmatchable, "Bash()", "Bash touch a"},
 		{unmatchable, "Bash(:*)", "Bash touch a"},
 		{unmatchable, "Bash(touch *)*", "Bash touch a"},
@@ -199,7 +200,7 @@ func TestBehaviourThatDependsOnTheRelease(t *testing.T) {
 		m.finds(".", onlyIf(permitted, "error unmatchable-rule"))
 		m.finds("audit", "warning unmatchable-rule")
 	})
-	onEachBuild(t, "bypass mode", func(t *testing.T, m machine) {
+	onEachBuild(t, "bypass mode", func(_ *testing.T, m machine) {
 		m.Env = append(m.Env, "IS_SANDBOX=1") // lets root use the mode
 		m.Write(settingsFile, `{"permissions": {"defaultMode": "bypassPermissions"}}`)
 		honoured := m.Permits(bash("touch a"), "go")

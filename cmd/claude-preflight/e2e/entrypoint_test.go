@@ -76,13 +76,13 @@ func ownPIDNamespace() *syscall.SysProcAttr {
 // withAccount adds the account "agent", uid 4321, to a private /etc, and puts claude where it can reach it.
 func (m machine) withAccount() (home string) {
 	home = m.Root + "/agent"
-	real, err := os.Readlink(m.Claude)
+	build, err := os.Readlink(m.Claude)
 	rig.Must(m.T, err)
 	m.Sh("mkdir " + home + "; chown -R 4321:4321 " + home + " .; chmod 1777 $TMPDIR; rm " + m.Claude + "; touch " + m.Claude)
 	etc := m.ownEtc()
 	m.Write(etc+"/passwd", "root:x:0:0::/root:/bin/sh\nagent:x:4321:4321::"+home+":/bin/sh\n")
 	m.Write(etc+"/group", "agent:x:4321:\ncrew:x:4400:agent\n")
-	m.isolate("mount --bind " + etc + " /etc; mount --bind " + real + " " + m.Claude)
+	m.isolate("mount --bind " + etc + " /etc; mount --bind " + build + " " + m.Claude)
 	return home
 }
 

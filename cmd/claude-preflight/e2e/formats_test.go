@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"testing"
@@ -27,10 +28,14 @@ func TestSARIF(t *testing.T) {
 	read := func(args ...string) []*sarif.Result {
 		log, err := sarif.FromString(m.preflight(append(args, "--format=sarif")...).Stdout, sarif.WithStrictValidation())
 		rig.Must(t, err)
-		// The validator writes out these optional fields even when they are absent.
+		// The validator checks its own encoding of the log, in which absent optional fields are null or empty.
 		run := log.Runs[0]
 		run.Language, run.Tool.Driver.Language, run.NewlineSequences = "en", "en", []string{"\n"}
-		rig.Must(t, log.Validate())
+		for problem := range strings.Lines(fmt.Sprint(log.Validate())) {
+			if !strings.HasSuffix(problem, "given: null\n") && problem != "]" && problem != "<nil>" {
+				t.Error(problem)
+			}
+		}
 		return log.Runs[0].Results
 	}
 	first := read("audit", "a b", "--ignore=unconsulted-path-rule:Write(a)")
@@ -105,7 +110,8 @@ func TestShowFitsEightyColumnsAndCutsNothing(t *testing.T) {
 	}
 	lacks(t, out, "hunter2")
 	equal(t, strings.Count(strings.Join(strings.Fields(out), ""), long), 2)
-	trusted, untrusted, _ := strings.Cut(out[strings.Index(out, "Trust switches on"):], "even without trust")
+	_, brings, _ := strings.Cut(out, "Trust switches on")
+	trusted, untrusted, _ := strings.Cut(brings, "even without trust")
 	holds(t, trusted, "allow", "../tmp")
 	holds(t, untrusted, "acceptEdits", "TOKEN", "get-key", "Stop", "db", "Bash(make *)")
 }

@@ -61,7 +61,7 @@ func TestFilesThatEveryReleaseDiscards(t *testing.T) {
 			static := m.finds("audit", discarded)
 			found := m.finds(".", discarded)
 			equal(t, found.Findings, static.Findings)
-			if !strings.Contains("UTF-16BE a list over 2 MiB", name) {
+			if name != "UTF-16BE" && name != "a list" && name != "over 2 MiB" {
 				equal(t, found.Findings[0].Line, 2)
 			}
 			for _, rule := range found.Rules {

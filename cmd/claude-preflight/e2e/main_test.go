@@ -84,10 +84,10 @@ func onEachBuild(t *testing.T, name string, test func(t *testing.T, m machine)) 
 // fake makes a script the machine's claude. In it, $canary is the probe's, and $real is the real claude.
 func (m machine) fake(script string) {
 	m.T.Helper()
-	real, err := os.Readlink(m.Claude)
+	build, err := os.Readlink(m.Claude)
 	rig.Must(m.T, err)
 	rig.Must(m.T, os.Remove(m.Claude))
-	m.Write(m.Claude, "#!/bin/sh\nreal="+real+" canary=$6 log=$8\n[ \"$1\" != --version ] || exec $real --version\n"+script+"\n")
+	m.Write(m.Claude, "#!/bin/sh\nreal="+build+" canary=$6 log=$8\n[ \"$1\" != --version ] || exec $real --version\n"+script+"\n")
 }
 
 // since reports whether the machine's claude is this patch release of 2.1, or later.

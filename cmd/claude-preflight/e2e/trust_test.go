@@ -207,7 +207,7 @@ func TestSeveralDirectoriesShareOneWrite(t *testing.T) {
 
 func TestAReadOnlyHomeWorksOnceTrusted(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "", func(t *testing.T, m machine) {
+	onEachBuild(t, "", func(_ *testing.T, m machine) {
 		m.Write(settingsFile, allowTouch)
 		m.Write(m.Config, "{}")
 		readOnly := "mount --bind -o ro $HOME $HOME"

@@ -3,6 +3,7 @@ package checks
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/jsontree"
@@ -19,14 +20,13 @@ var claudeWarning = Check{
 	ID:  "claude-warning",
 	Doc: "Claude Code printed another warning as it started",
 	Run: func(p *Pass) {
-		if p.Said == nil {
+		if p.Said == nil || len(p.Said.Warnings) == 0 {
 			return
 		}
 		declared := map[string][]*ledger.Row{}
 		for _, row := range p.rows() {
-			declared[row.Text] = append(declared[row.Text], row)
-			if row.Key() != row.Text {
-				declared[row.Key()] = append(declared[row.Key()], row)
+			for _, text := range slices.Compact([]string{row.Text, row.Key()}) {
+				declared[flatten(text)] = append(declared[flatten(text)], row)
 			}
 		}
 		seen := map[string]bool{}
@@ -37,7 +37,7 @@ var claudeWarning = Check{
 			seen[line] = true
 			f := finding.Finding{Severity: finding.Warning, Subject: line, Message: "claude warns at start", Fix: line}
 			var about *jsontree.Node
-			if row, rest := quotedRule(line, declared); row != nil {
+			if row, rest := quotedRule(flatten(line), declared); row != nil {
 				about, f.Subject, f.Location, f.Fix = row.Node, row.Text, row.Locate(), "It"+rest
 				if strings.Contains(rest, noSuchTool) {
 					p.markDead(row.Entry, "Claude knows no such tool.")
@@ -46,6 +46,16 @@ var claudeWarning = Check{
 			p.report(about, f)
 		}
 	},
+}
+
+// flatten allows for releases that print a rule's control characters as spaces.
+func flatten(text string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, text)
 }
 
 // quotedRule finds the entry that a warning starts by naming, and returns the rest of the warning.

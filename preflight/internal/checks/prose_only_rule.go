@@ -1,7 +1,6 @@
 package checks
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,18 +8,18 @@ import (
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/prose"
 	"claude-preflight/preflight/internal/rule"
-	"claude-preflight/preflight/internal/source"
 )
 
 var proseOnlyRule = Check{
 	ID:  "prose-only-rule",
 	Doc: "CLAUDE.md forbids a command or path that no deny or ask rule covers",
 	Run: func(p *Pass) {
-		for _, dir := range p.DirsToRoot() {
-			for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
-				if file := source.Read(p.Root, filepath.Join(dir, name)); file != nil && file.InCheckout() {
-					p.judgeProse(file)
-				}
+		for _, ban := range p.Bans() {
+			if literal, wanted := ruleFor(ban); wanted != "" && !p.restricts(literal) {
+				p.report(nil, finding.Finding{
+					Severity: finding.Note, Location: ban.File.Locate(ban.Span), Subject: ban.Code, Message: "only prose forbids this",
+					Fix: "CLAUDE.md is advice to the model, not a rule. Add " + jsontree.Quote(wanted) + " to permissions.deny.",
+				})
 			}
 		}
 	},
@@ -28,19 +27,6 @@ var proseOnlyRule = Check{
 
 // "Use" is said of functions and styles as well, so after it only these count as commands.
 var commands = strings.Fields("rm git npm npx yarn pnpm pip sudo curl wget docker kubectl terraform chmod cargo go make gh aws")
-
-func (p *Pass) judgeProse(file *source.File) {
-	for _, ban := range prose.Bans(file.Text) {
-		literal, wanted := ruleFor(ban)
-		if wanted == "" || p.restricts(literal) {
-			continue
-		}
-		p.report(nil, finding.Finding{
-			Severity: finding.Note, Location: file.Locate(ban.Span), Subject: ban.Code, Message: "only prose forbids this",
-			Fix: "CLAUDE.md is advice to the model, not a rule. Add " + jsontree.Quote(wanted) + " to permissions.deny.",
-		})
-	}
-}
 
 // ruleFor returns the narrowest rule for what is banned, and the rule to suggest.
 func ruleFor(ban prose.Ban) (literal, wanted string) {

@@ -70,6 +70,12 @@ func isProse(text string) bool {
 }
 
 func badTool(p *Pass, e *settings.Entry) *defect {
+	if tool, rest, ok := strings.Cut(e.Tool, ":"); ok && rule.IsKnownTool(tool) && e.RawSpec == "" {
+		if rest = strings.TrimSpace(rest); rest == "*" {
+			rest = ""
+		}
+		return dead("What a rule matches goes between parentheses, not after a colon.", rule.Format(tool, rest))
+	}
 	switch server, _, _ := strings.Cut(strings.TrimPrefix(e.Tool, "mcp__"), "__"); {
 	case rule.IsKnownTool(e.Tool):
 		return nil

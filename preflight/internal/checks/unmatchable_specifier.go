@@ -28,7 +28,7 @@ func badCommand(p *Pass, e *settings.Entry) *defect {
 		return dead(`The space before ":*" becomes part of the command.`, rule.Format("Bash", strings.TrimSpace(prefix)+" *"))
 	case strings.Contains(prefix, ":* "):
 		return doubt(`":*" is a wildcard only at the very end; elsewhere it is a colon, or the rule is skipped.`,
-			rule.Format("Bash", strings.ReplaceAll(command, ":* ", " * ")))
+			rule.Format("Bash", strings.NewReplacer(" :*", " *", ":*", " *").Replace(command)))
 	case !strings.Contains(command, "*") || !shell.IsCompound(strings.ReplaceAll(e.Spec, "*", "x")):
 		return nil
 	case !e.Restricts:

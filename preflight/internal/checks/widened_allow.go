@@ -11,6 +11,9 @@ var widenedAllow = Check{
 	ID:  "widened-allow",
 	Doc: "A wider allow rule in another file makes a narrow one pointless",
 	Run: func(p *Pass) {
+		if len(p.loaded()) < 2 {
+			return
+		}
 		for _, row := range p.rows() {
 			if row.List != settings.Allow || !p.isLive(row) || row.NeedsExactAllow() {
 				continue

@@ -14,6 +14,7 @@ import (
 
 	"claude-preflight/preflight/internal/git"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/prose"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -42,6 +43,8 @@ type Project struct {
 	Files []*settings.File
 	// Skills reads the skills, commands and agents on first use.
 	Skills func() ([]*skill.Skill, error)
+	// Bans reads what the CLAUDE.md files forbid, on first use.
+	Bans func() []prose.Ban
 	// Tracked says for each local settings file whether git tracks it. One that git cannot judge is absent.
 	Tracked func() map[*settings.File]bool
 }
@@ -68,6 +71,7 @@ func Load(ctx context.Context, job Job) (*Project, error) {
 	}
 
 	p.Skills = sync.OnceValues(func() ([]*skill.Skill, error) { return skill.Find(job.Root, p.DirsToRoot()) })
+	p.Bans = sync.OnceValue(p.bans)
 	p.Tracked = sync.OnceValue(func() map[*settings.File]bool { return p.trackedLocals(ctx) })
 	return p, nil
 }
@@ -150,6 +154,17 @@ func (p *Project) trackedLocals(ctx context.Context) map[*settings.File]bool {
 	return tracked
 }
 
+func (p *Project) bans() (bans []prose.Ban) {
+	for _, dir := range p.DirsToRoot() {
+		for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
+			if file := source.Read(p.Root, filepath.Join(dir, name)); file != nil && file.InCheckout() {
+				bans = append(bans, prose.Bans(file)...)
+			}
+		}
+	}
+	return bans
+}
+
 // DirsToRoot returns the start directory and its parents within the checkout.
 func (p *Project) DirsToRoot() []string {
 	dirs := []string{p.Dir}
@@ -181,6 +196,7 @@ func (p *Project) Prefetch() (wait func()) {
 		return nil
 	})
 	reads.Go(func() error {
+		p.Bans()
 		_, err := p.Skills()
 		return err
 	})

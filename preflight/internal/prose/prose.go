@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"claude-preflight/preflight/internal/source"
 )
@@ -17,6 +17,7 @@ import (
 type Ban struct {
 	Verb string
 	Code string
+	File *source.File
 	Span source.Span
 }
 
@@ -34,27 +35,28 @@ var (
 )
 
 // Bans returns what the first 512 KiB of the document forbid outright. Code blocks are not read.
-func Bans(markdown string) []Ban {
-	markdown = markdown[:min(len(markdown), maxRead)]
+func Bans(file *source.File) []Ban {
+	markdown := file.Text[:min(len(file.Text), maxRead)]
 	if !strings.Contains(markdown, "`") {
 		return nil
 	}
 	// Only what decides where code spans are: lists, quotes and emphasis stay text, which keeps this linear.
-	document := parser.NewParser(
-		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized(lineParser{}, 2)),
+	document := parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized[parser.BlockParser](lineParser{}, 2)),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
-	).Parse(text.NewReader([]byte(markdown)))
+	).ParseStringSource(markdown)
 
 	var bans []Ban
-	for line := document.FirstChild(); line != nil; line = line.NextSibling() {
-		for node := line.FirstChild(); node != nil; node = node.NextSibling() {
-			content, isText := node.FirstChild().(*ast.Text)
-			if node.Kind() != ast.KindCodeSpan || !isText {
+	for line := range document.Children() {
+		for node := range line.Children() {
+			code, isCode := node.(*ast.CodeSpan)
+			if !isCode || code.Value.IsEmpty() {
 				continue
 			}
-			span := source.Span{Start: content.Segment.Start, End: content.Segment.Stop}
+			span := source.Span{Start: code.Value.Index().Start, End: code.Value.Index().Stop}
 			if verb := forbiddingVerb(markdown, span); verb != "" {
-				bans = append(bans, Ban{verb, markdown[span.Start:span.End], span})
+				bans = append(bans, Ban{verb, markdown[span.Start:span.End], file, span})
 			}
 		}
 	}
@@ -70,7 +72,7 @@ func (lineParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.No
 	line, segment := reader.PeekLine()
 	node := ast.NewParagraph()
 	if len(line) <= 2000 && slices.Contains(line, '`') {
-		node.Lines().Append(segment)
+		node.AppendSource(segment)
 	}
 	reader.AdvanceToEOL()
 	return node, parser.NoChildren

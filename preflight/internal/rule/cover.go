@@ -98,6 +98,8 @@ func (r Rule) IsNegation() bool { return r.IsPath() && strings.HasPrefix(r.Spec,
 // form is the text that the index compares: alike for rules that mean the same.
 func (r Placed) form() string {
 	switch {
+	case r.RawSpec == "*" && !r.Restricts && r.Tool != "Bash":
+		return r.Tool + "()" // Some releases confine such a grant to the working directory.
 	case r.Spec == "" || r.Tool == "WebFetch" && r.Spec == "domain:*":
 		return r.CurrentTool()
 	case r.IsPath():

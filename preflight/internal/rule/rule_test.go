@@ -37,6 +37,7 @@ func TestCovers(t *testing.T) {
 		{"mcp__a", "mcp__ab__c"}:                               false,
 		{"Edit", "Edit(a)"}:                                    false,
 		{"Read(.env)", "Read(/a/.env)"}:                        true,
+		{"Edit(*)", "Edit"}:                                    false,
 		{"Read(a/)", "Read(a)"}:                                false,
 		{"Read(/x/../a)", "Read(/a)"}:                          false,
 		{"Read(/.env)", "Read(.env)"}:                          false,

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/go-json-experiment/json"
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/renderer/html"
 	"pgregory.net/rapid"
 
 	"claude-preflight/preflight"
@@ -36,7 +36,8 @@ func TestRepositoryTextStaysText(t *testing.T) {
 		"\n", "\r", "\x1b[2J", "\u009b", "\u202e", "\u2028", "\u00a0", " ", ":", "::error::", "#", "##[error]", "%0A", ",", "|", "`", "\\",
 		"</code>", "<img src=x>", "[a](b)", "https://a.example", "www.a.example", "**a**", strings.Repeat("x", 37),
 	}
-	markdown := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
+	markdown := parser.New(parser.WithExtensions(extension.TableParser))
+	toHTML := html.New(html.WithExtensions(extension.TableHTMLRenderer), html.WithUnsafe())
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "text"), "")
 		report := hostileReport(text)
@@ -67,7 +68,8 @@ func TestRepositoryTextStaysText(t *testing.T) {
 
 		tags := func(report preflight.Report) int {
 			var page bytes.Buffer
-			if err := markdown.Convert([]byte(Summary(report)), &page); err != nil {
+			summary := []byte(Summary(report))
+			if err := toHTML.Render(&page, summary, markdown.Parse(summary)); err != nil {
 				t.Fatal(err)
 			}
 			return bytes.Count(page.Bytes(), []byte("<"))

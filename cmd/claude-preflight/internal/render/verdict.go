@@ -30,7 +30,7 @@ func verdict(report preflight.Report, w *preflight.Workspace) string {
 	}
 	cause := cmp.Or(w.Error, report.Error)
 	if n := len(w.IgnoredLines); cause == "" && n > 0 {
-		cause = fmt.Sprintf("%d settings entries were ignored at startup", n)
+		cause = "settings were ignored at startup (" + plural(n, "Ignoring line") + ")"
 	} else if w.Error == "" && w.Rules != nil {
 		cause = cmp.Or(countFindings(w.Findings), cause)
 	}
