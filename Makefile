@@ -36,7 +36,7 @@ bench:
 
 # Rewrites the output in the docs' examples from real runs.
 docs:
-	go test -count=1 -run=TestDocs ./cmd/claude-preflight/e2e -update
+	go test -count=1 -run=TestDocs$$ ./cmd/claude-preflight/e2e -update
 
 test-packaging:
 	scripts/install-tools.sh act goreleaser

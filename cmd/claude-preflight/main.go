@@ -42,6 +42,9 @@ func run(args []string) (code int) {
 	if err == nil && call.user != "" {
 		err = becomeUser(call.user)
 	}
+	if err == nil && len(call.argv) > 0 {
+		err = ensureHome()
+	}
 	if err != nil {
 		return call.deliver(preflight.Failure(call.Command, preflight.ExitUsage, err))
 	}

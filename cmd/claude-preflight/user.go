@@ -48,6 +48,18 @@ func becomeUser(spec string) error {
 	return errors.Join(os.Setenv("HOME", account.HomeDir), os.Setenv("USER", account.Username), os.Setenv("LOGNAME", account.Username))
 }
 
+// ensureHome gives a uid with no account the HOME that Docker would, since claude crashes without any.
+// It is only right when CMD follows, and so gets the same.
+func ensureHome() error {
+	if os.Getenv("HOME") != "" {
+		return nil
+	}
+	if _, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
+		return nil
+	}
+	return os.Setenv("HOME", "/")
+}
+
 func findAccount(name string) (*user.User, error) {
 	if !isNumber(name) {
 		return user.Lookup(name)

@@ -122,7 +122,7 @@ func TestAUIDWithoutAnAccountOnAReadOnlyRoot(t *testing.T) {
 		m.Sh("chown 5555 " + state)
 		m.Wrap[4] = strings.Replace(m.Wrap[4], `; cd "$PWD"`,
 			"; mount --rbind /tmp /tmp; mount --bind "+state+" "+state+`; mount -o remount,bind,ro /tmp; cd "$PWD"`, 1)
-		m.Env = append(m.Env, "HOME=/", "TMPDIR=/tmp", "CLAUDE_CONFIG_DIR="+state)
+		m.Env = append(m.Env, "HOME=", "TMPDIR=/tmp", "CLAUDE_CONFIG_DIR="+state)
 		out := m.preflight(".", "--user=5555:5555", "--", "sh", "-c", "id -u; ! touch /tmp/writable")
 		equal(t, out.Stdout, "5555\n")
 		equal(t, out.Code, 0)

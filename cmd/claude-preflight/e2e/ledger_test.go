@@ -261,6 +261,7 @@ func TestManagedPolicy(t *testing.T) {
 		"in a drop-in":     {`{"permissions": {"deny": ["Read(a)"]}}`, `{"allowManagedPermissionRulesOnly": true}`, override, false},
 		"switched off":     {`{"allowManagedPermissionRulesOnly": true}`, `{"allowManagedPermissionRulesOnly": false}`, "", true},
 		"hooks only":       {`{"allowManagedHooksOnly": true}`, `{}`, override, true},
+		"plugin hooks":     {`{"strictPluginOnlyCustomization": ["hooks"]}`, `{}`, override, true},
 		"no hooks":         {`{"disableAllHooks": true}`, `{}`, override, true},
 	} {
 		onEachBuild(t, name, func(t *testing.T, m machine) {
@@ -275,7 +276,7 @@ func TestManagedPolicy(t *testing.T) {
 			m.finds("audit", policy.want)
 			m.Write(".env", "secret")
 			equal(t, m.Permits(m.read(".env"), "go"), !policy.denies)
-			equal(t, m.Exists("hooked"), !strings.Contains(policy.main, "Hooks"))
+			equal(t, m.Exists("hooked"), !strings.Contains(name, "hooks"))
 		})
 	}
 	onEachBuild(t, "broken", func(_ *testing.T, m machine) {

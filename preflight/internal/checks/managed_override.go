@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"slices"
+
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
@@ -24,8 +26,9 @@ var managedOverride = Check{
 			}
 		}
 		p.reportOverride(ledger.RulesOnlyKey, rules)
-		for _, key := range []string{"allowManagedHooksOnly", "disableAllHooks"} {
-			if _, node := p.policy(key); node.Is(jsontree.True) {
+		namesHooks := func(item *jsontree.Node) bool { return item.Str() == "hooks" }
+		for _, key := range []string{"allowManagedHooksOnly", "disableAllHooks", "strictPluginOnlyCustomization"} {
+			if _, node := p.policy(key); node.Is(jsontree.True) || slices.ContainsFunc(node.Items(), namesHooks) {
 				p.reportOverride(key, hooks)
 				break
 			}
@@ -42,7 +45,7 @@ func (p *Pass) reportOverride(key string, lost settings.Contents) {
 		p.report(node, finding.Finding{
 			Severity: finding.Error, Location: locate(file, node), Subject: key,
 			Message: "managed policy drops the project's " + lost.Tally(),
-			Fix:     "Move them into the managed settings, or have " + key + " removed there.",
+			Fix:     "Move what it drops into the managed settings, or have " + key + " removed there.",
 		})
 	}
 }
