@@ -91,6 +91,7 @@ func TestEachKindOfDrift(t *testing.T) {
 		"nested script":      {"print(1)", "print(2)", "error"},
 		"new skill grant":    {"Bash(make *), Read", "Bash(make *), Read, Write", "error"},
 		"skill hook":         {"description: Ships it", "hooks: {Stop: [{hooks: [{type: command, command: id}]}]}", "error"},
+		"hidden skill grant": {"description: Ships it", "{allowed-tools: Bash}---", "error"},
 		"lost skill denial":  {"disallowed-tools: WebFetch", "x: y", "error"},
 		"discarded file":     {`"model": "opus"`, `"model": 5`, "error"},
 		"unparsed file":      {`"allow":`, `"allow"`, "error"},

@@ -77,6 +77,7 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 		{unmatchable, "Bash (touch *)", "Bash touch a"},
 		{unmatchable, "Bash(touch *", "Bash touch a"},
 		{unmatchable, "Bash:*", "Bash touch a"},
+		{unmatchable, "Bash(touch\u00a0*)", "Bash touch a"},
 		{unmatchable, "Bash()", "Bash touch a"},
 		{unmatchable, "Bash(:*)", "Bash touch a"},
 		{unmatchable, "Bash(touch *)*", "Bash touch a"},

@@ -110,6 +110,10 @@ func TestProvisioningForAnotherAccount(t *testing.T) {
 			m.expect(4, args, "--user agent")
 		}
 		m.expect(0, "audit")
+
+		// A home that cannot be entered holds no settings to complain of.
+		m.Sh("chmod 700 " + home)
+		m.expect(0, "audit --user=5555")
 	})
 }
 

@@ -43,6 +43,7 @@ func TestASkillsGrant(t *testing.T) {
 		"\ufeff---\r\nallowed-tools: [Read, Bash(touch:*)]\r\n": "",
 		"---\ndescription: Use when: asked\n" + grant:           "",
 		"---\nargument-hint: [a] [b]\n" + grant:                 "",
+		"---\n" + grant + "description: a --- b\n":              "",
 		"---\nname: a\nname: s\n" + grant:                       "",
 		"---\nallowed-tools:\n\t- Bash(touch *)\n":              "",
 		"---\nallowed-tools: Bash\n":                            "warning skill-broad-grant",

@@ -108,10 +108,12 @@ func TestTheVerdictFollowsTheRelease(t *testing.T) {
 		`"hooks": {"PostToolUse": [{"hooks": [{"type": "command"}]}]}`: {
 			"hooks.PostToolUse", "warning rule-skipped", discarded, "warning rule-skipped",
 		},
-		`"hooks": ` + trueHook:                       {"hooks", "warning rule-skipped", "warning rule-skipped", discarded},
-		`"PreToolUse": ` + trueHook:                  {"PreToolUse", "error unknown-key", "error unknown-key", discarded},
-		`"hooks": {"NoSuchEvent": ` + trueHook + `}`: {"hooks.NoSuchEvent", "warning rule-skipped", "warning rule-skipped", "warning rule-skipped"},
-		`"hooks": {"preToolUse": ` + trueHook + `}`:  {"hooks.preToolUse", "error rule-skipped", "error rule-skipped", "error rule-skipped"},
+		`"hooks": ` + trueHook:                             {"hooks", "warning rule-skipped", "warning rule-skipped", discarded},
+		`"PreToolUse": ` + trueHook:                        {"PreToolUse", "error unknown-key", "error unknown-key", discarded},
+		`"hooks": {"PreToolUse": {}}`:                      {"hooks.PreToolUse", "error rule-skipped", "error rule-skipped", discarded},
+		`"hooks": {"Stop": [{"matcher": 5, "hooks": []}]}`: {"hooks.Stop", "warning rule-skipped", discarded, "warning rule-skipped"},
+		`"hooks": {"NoSuchEvent": ` + trueHook + `}`:       {"hooks.NoSuchEvent", "warning rule-skipped", "warning rule-skipped", "warning rule-skipped"},
+		`"hooks": {"preToolUse": ` + trueHook + `}`:        {"hooks.preToolUse", "error rule-skipped", "error rule-skipped", "error rule-skipped"},
 	} {
 		onEachBuild(t, member, func(t *testing.T, m machine) {
 			m.Write(settingsFile, withDeny(member))

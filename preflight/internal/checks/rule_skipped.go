@@ -32,7 +32,7 @@ func (p *Pass) reportSkippedHooks(account *ledger.Account) {
 	for _, complaint := range account.Complaints {
 		path := strings.Split(complaint.Path, ".")
 		node := ledger.Blamed(account.File, complaint)
-		if path[0] != "hooks" || node == nil {
+		if path[0] != "hooks" || node == nil || !ledger.LeavesOut(complaint) {
 			continue
 		}
 		reason, _, _ := strings.Cut(complaint.Message, " Valid events:")

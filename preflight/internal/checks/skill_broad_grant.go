@@ -19,7 +19,7 @@ var skillBroadGrant = Check{
 		for _, s := range p.skills() {
 			field := s.Field(skill.AllowedTools)
 			tools := field.Tools()
-			if i := slices.IndexFunc(tools, isBroad); i >= 0 && p.frontmatterFault(s) == "" {
+			if i := slices.IndexFunc(tools, isBroad); i >= 0 && p.frontmatterFault(s, *field) == "" {
 				p.report(nil, finding.Finding{
 					Severity: finding.Warning, Location: s.Locate(field.Span), Subject: tools[i],
 					Message: "this skill pre-approves any shell command",

@@ -39,8 +39,8 @@ func (p *Pass) judgeFrontmatter(s *skill.Skill) {
 			f.Message, f.Fix, f.Replacement = "claude ignores this field", "Use "+meant+".", meant
 		case !slices.Contains(toolFields, field.Key):
 			continue
-		case p.frontmatterFault(s) != "":
-			span, f.Fix = s.FaultAt, p.frontmatterFault(s)
+		case p.frontmatterFault(s, field) != "":
+			span, f.Fix = s.FaultAt, p.frontmatterFault(s, field)
 		case field.Value != nil && field.Value.Kind == yaml.MappingNode:
 			f.Fix = "It has to be a list of rules, or a string of them."
 		case p.Version.Lacks(release.SkillProjectDir) && strings.Contains(strings.Join(field.Tools(), " "), "${CLAUDE_PROJECT_DIR}"):
@@ -54,8 +54,11 @@ func (p *Pass) judgeFrontmatter(s *skill.Skill) {
 	}
 }
 
-// frontmatterFault says why claude loses the whole frontmatter, or returns "".
-func (p *Pass) frontmatterFault(s *skill.Skill) string {
+// frontmatterFault says why claude does not get to read the field, or returns "".
+func (p *Pass) frontmatterFault(s *skill.Skill, field skill.Field) string {
+	if s.Fault == skill.FenceInside && field.Span.Start < s.FaultAt.Start {
+		return ""
+	}
 	if s.Fault == skill.RepairNeedsLF && p.Version.Lacks(release.FrontmatterRepairWithCRLF) {
 		return "This claude accepts loose YAML only with LF line ends. Save the file so, or quote the values."
 	}

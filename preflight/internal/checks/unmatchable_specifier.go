@@ -22,6 +22,8 @@ func badCommand(p *Pass, e *settings.Entry) *defect {
 	command := strings.TrimSpace(e.RawSpec)
 	prefix, isPrefix := strings.CutSuffix(command, ":*")
 	switch {
+	case strings.Contains(command, "\u00a0") && !strings.ContainsAny(command, `"'`):
+		return dead("A no-break space, as web pages give, is not a space.", rule.Format("Bash", strings.ReplaceAll(command, "\u00a0", " ")))
 	case isPrefix && strings.TrimSpace(prefix) == "":
 		return dead(`No command stands before ":*".`, "Bash")
 	case isPrefix && strings.HasSuffix(prefix, " "):

@@ -25,6 +25,7 @@ const (
 	Setting     = "setting"
 	SkillGrant  = "skill-grant"
 	SkillDenial = "skill-denial"
+	Frontmatter = "frontmatter"
 	// Unreadable stands for a file whose contents are unknown. No lock holds one.
 	Unreadable = "unreadable"
 )

@@ -1,6 +1,9 @@
 package inventory
 
 import (
+	"crypto/sha256"
+	"fmt"
+
 	"github.com/go-json-experiment/json"
 
 	"claude-preflight/preflight/internal/jsontree"
@@ -9,11 +12,12 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-// skill takes the fields even of frontmatter that we think is broken, since claude's YAML parser may accept it.
+// skill also takes a digest of frontmatter that we cannot read exactly, since claude may find grants in it.
 func (t *taker) skill(s *skill.Skill) {
 	if s.Err != nil || s.Fault == skill.TooLong {
 		t.add(origin{file: s.File, scope: settings.Project}, Grants, Unreadable, s.Name, nil, nil)
 	}
+	isExact := s.Fault == skill.Sound || s.Fault == skill.RepairNeedsLF
 	for _, field := range s.Fields {
 		from, prefix := origin{s.File, settings.Project, &field.Span}, s.Name+": "
 		tools := func(effect Effect, kind string) {
@@ -28,9 +32,7 @@ func (t *taker) skill(s *skill.Skill) {
 		case skill.AllowedTools:
 			tools(Grants, SkillGrant)
 		case skill.DisallowedTools, "disallowedTools":
-			if s.Fault == skill.Sound || s.Fault == skill.RepairNeedsLF {
-				tools(Restricts, SkillDenial)
-			}
+			tools(Restricts, SkillDenial)
 		case "permissionMode":
 			t.mode(from, prefix+field.Key, asJSON(field))
 		case "hooks":
@@ -43,9 +45,11 @@ func (t *taker) skill(s *skill.Skill) {
 		default:
 			continue
 		}
-		if field.Key == "<<" || asJSON(field) == nil {
-			t.add(from, Grants, Unreadable, s.Name, nil, nil)
-		}
+		isExact = isExact && field.Key != "<<" && asJSON(field) != nil
+	}
+	if !isExact {
+		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Text)))
+		t.add(origin{file: s.File, scope: settings.Project}, Grants, Frontmatter, s.Name, nil, &jsontree.Node{Kind: jsontree.String, Text: digest})
 	}
 }
 

@@ -9,14 +9,22 @@ import (
 	"claude-preflight/probe"
 )
 
-// These words mark a complaint about one entry, which is left out of a file that still loads.
-var entryLeftOut = []string{"was skipped", "was removed", "was ignored", "entry ignored"}
+// LeavesOut reports whether a complaint is about one entry, which is left out of a file that still loads.
+func LeavesOut(complaint probe.Complaint) bool {
+	return slices.ContainsFunc([]string{" skipped", " removed", " ignored"}, func(word string) bool { return strings.Contains(gist(complaint), word) })
+}
+
+// gist leaves out the doctor's advice, which follows a dash.
+func gist(complaint probe.Complaint) string {
+	message, _, _ := strings.Cut(complaint.Message, " — ")
+	return message
+}
 
 // fromDoctor returns the first complaint that costs the whole file, or nil.
 func fromDoctor(file *settings.File, complaints []probe.Complaint) *Rejection {
 	for _, complaint := range complaints {
-		message, _, _ := strings.Cut(complaint.Message, " — ")
-		if slices.ContainsFunc(entryLeftOut, func(words string) bool { return strings.Contains(message, words) }) {
+		message := gist(complaint)
+		if LeavesOut(complaint) {
 			continue
 		}
 		if strings.Contains(message, `declared outside "hooks"`) {

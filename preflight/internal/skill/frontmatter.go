@@ -73,7 +73,7 @@ func (f *Field) Text() string {
 
 // Tools returns the rules in a field that is a list, or a string of them.
 func (f *Field) Tools() []string {
-	if f == nil || f.Value == nil {
+	if f == nil || f.Value == nil || f.Value.Kind == yaml.MappingNode {
 		return nil
 	}
 	tools := rule.Split(f.Text())

@@ -47,15 +47,17 @@ type File struct {
 // Span is a range of bytes in a file's Text.
 type Span struct{ Start, End int }
 
-// Read reads the file at path for the checkout at root. It returns nil if there is none.
+// Read reads the file at path for the checkout at root. It returns nil if none can be seen there.
 func Read(root, path string) *File {
 	file := &File{Path: path, Name: Name(root, path), root: root}
 	file.Raw, file.Err = readRegular(path)
-	if errors.Is(file.Err, fs.ErrNotExist) || errors.Is(file.Err, syscall.ENOTDIR) {
+	if file.Err != nil {
 		if _, err := os.Lstat(path); err != nil {
 			return nil
 		}
-		file.Err = errDangling
+		if errors.Is(file.Err, fs.ErrNotExist) {
+			file.Err = errDangling
+		}
 	}
 	text := bytes.TrimPrefix(file.Raw, utf8Mark)
 	if bytes.HasPrefix(file.Raw, utf16Mark) {
