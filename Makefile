@@ -28,7 +28,7 @@ race:
 
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' cmd preflight probe trustfile | while IFS=: read -r file name; do \
-		go test -run='^$$' -fuzz="^$${name#func }$$" -fuzztime=$(FUZZTIME) "./$${file%/*}" || exit 1; done
+		go test -run='^$$' -fuzz="^$${name#func }$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=1s "./$${file%/*}" || exit 1; done
 
 # BASELINE is the path of the shell script to compare with. Without it, those comparisons are left out.
 bench:
