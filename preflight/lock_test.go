@@ -119,3 +119,13 @@ func TestEachKindOfDrift(t *testing.T) {
 		})
 	}
 }
+
+func TestMendingADeadDenyRuleIsTightening(t *testing.T) {
+	w := newTree(t)
+	w.write(settingsFile, `{"permissions": {"deny": ["Write(a)"]}}`)
+	w.run(preflight.CommandLock)
+	w.write(settingsFile, `{"permissions": {"deny": ["Edit(a)"]}}`)
+	if got := w.drift(); got != "note note" {
+		t.Fatal(got)
+	}
+}

@@ -77,7 +77,7 @@ func (r *run) setTrust(ctx context.Context, workspaces []*workspace) error {
 		return err
 	}
 	return eachOf(workspaces, func(w *workspace) error {
-		w.Changed, w.InPlace = changed[w], changed[w] && inPlace[w.config]
+		w.Changed, w.InPlace = w.Changed || changed[w], w.InPlace || changed[w] && inPlace[w.config]
 		switch {
 		case r.DryRun:
 		case !r.grantsTrust():

@@ -3,7 +3,6 @@ package preflight
 import (
 	"context"
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -62,10 +61,16 @@ func (r *run) proveUntilTrustHolds(ctx context.Context, claude *ledger.Witness) 
 			return err
 		}
 		lost, err := r.untrusted(ctx)
-		if err != nil || len(lost) == 0 {
+		if err != nil {
 			return err
 		}
-		due = slices.Collect(maps.Keys(lost))
+		due = slices.DeleteFunc(slices.Clone(r.workspaces), func(w *workspace) bool {
+			// A write that was lost can have come back since, from a parallel run.
+			return !lost[w] && (writes > 1 || !w.wasDistrusted())
+		})
+		if len(due) == 0 {
+			return nil
+		}
 		if writes == maxTrustWrites {
 			for _, w := range due {
 				w.Trust = TrustUntrusted
@@ -77,6 +82,13 @@ func (r *run) proveUntilTrustHolds(ctx context.Context, claude *ledger.Witness) 
 			return err
 		}
 	}
+}
+
+func (w *workspace) wasDistrusted() bool {
+	return w.proof != nil && slices.ContainsFunc(w.proof.Said.Ignored, func(line string) bool {
+		distrust, _ := probe.ParseDistrust(line)
+		return distrust.Config == w.Config
+	})
 }
 
 func (r *run) proveAll(ctx context.Context, claude *ledger.Witness, due []*workspace) error {

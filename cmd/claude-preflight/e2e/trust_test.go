@@ -173,6 +173,11 @@ func TestALostWriteIsRedone(t *testing.T) {
 	holds(t, m.Read(m.Config), m.Dir)
 
 	m = onNewest(t)
+	m.Write(settingsFile, allowTouch)
+	m.fake(`[ ! -e ~/kept ] || exec $real "$@"; mv ~/.claude.json ~/kept; $real "$@"; cp ~/kept ~/.claude.json; exit 1`)
+	m.expect(0, ".", "trust added")
+
+	m = onNewest(t)
 	m.fake(`echo >>~/starts; echo {} >~/.claude.json; exec $real "$@"`)
 	m.expect(3, ".", "keeps overwriting")
 	equal(t, len(m.Read("~/starts")), 5)

@@ -5,14 +5,12 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-var consultedAs = map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read"}
-
 var unconsultedPathRule = Check{
 	ID:  "unconsulted-path-rule",
 	Doc: "A path rule is for a tool other than Edit and Read",
 	Judge: func(_ *Pass, e *settings.Entry) *defect {
-		tool := consultedAs[e.Tool]
-		if tool == "" || e.Spec == "" || e.Flaw != rule.Sound || parameterOf(e) != "" {
+		tool := e.ConsultedAs()
+		if tool == "" {
 			return nil
 		}
 		return dead("Claude Code checks paths against Edit and Read rules only.", rule.Format(tool, e.RawSpec))

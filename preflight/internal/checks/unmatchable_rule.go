@@ -104,15 +104,6 @@ var mainParameters = map[string]string{
 	"Grep": "path", "Glob": "path", "NotebookEdit": "notebook_path", "WebFetch": "url",
 }
 
-// parameterOf returns the name in a deny or ask rule of the form Tool(name:value).
-func parameterOf(e *settings.Entry) string {
-	name, _, ok := strings.Cut(e.Spec, ":")
-	if name = strings.TrimSpace(name); ok && e.Restricts && len(name) > 1 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == "" {
-		return name
-	}
-	return ""
-}
-
 func badParameter(_ *Pass, e *settings.Entry) *defect {
 	name, value, ok := strings.Cut(e.RawSpec, ":")
 	// Bash(command:*) is a prefix rule for the shell's builtin of that name.

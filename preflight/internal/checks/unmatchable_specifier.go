@@ -117,7 +117,7 @@ func badDomain(_ *Pass, e *settings.Entry) *defect {
 		return nil
 	}
 	address, hasPrefix := strings.CutPrefix(e.Spec, "domain:")
-	if hasPrefix && (!strings.ContainsAny(address, ":/") || strings.HasPrefix(address, "[")) || parameterOf(e) == "prompt" {
+	if hasPrefix && (!strings.ContainsAny(address, ":/") || strings.HasPrefix(address, "[")) || e.Parameter() == "prompt" {
 		return nil
 	}
 	d := dead(`WebFetch matches "domain:" and a host name, with no scheme, port or path.`)

@@ -111,5 +111,6 @@ func (c comparison) alreadyGranted(e Entry) bool {
 
 func (c comparison) stillRestricted(e Entry) bool {
 	placed, set := c.place(e)
-	return placed.Restricts && (c.covers("present"+set, placed) || c.covers("present"+string(settings.Deny), placed))
+	neverRestricted := placed.Flaw != rule.Sound || placed.ConsultedAs() != ""
+	return placed.Restricts && (neverRestricted || c.covers("present"+set, placed) || c.covers("present"+string(settings.Deny), placed))
 }

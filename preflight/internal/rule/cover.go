@@ -22,6 +22,15 @@ type Placed struct {
 	Restricts bool
 }
 
+// Parameter returns the name in a deny or ask rule of the form Tool(name:value), or "".
+func (r Placed) Parameter() string {
+	name, _, ok := strings.Cut(r.Spec, ":")
+	if name = strings.TrimSpace(name); ok && r.Restricts && len(name) > 1 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == "" {
+		return name
+	}
+	return ""
+}
+
 // Index finds the rules that certainly match every call that another matches.
 // It is not a permission engine: where that is in doubt, it finds nothing.
 type Index[T any] struct {

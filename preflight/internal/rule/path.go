@@ -54,3 +54,13 @@ func LiteralDir(pattern string) string {
 	}
 	return pattern
 }
+
+var consultedAs = map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read"}
+
+// ConsultedAs returns, for a path rule that claude never consults, the tool that it should name. Otherwise it is "".
+func (r Placed) ConsultedAs() string {
+	if r.Spec == "" || r.Flaw != Sound || r.Parameter() != "" {
+		return ""
+	}
+	return consultedAs[r.Tool]
+}

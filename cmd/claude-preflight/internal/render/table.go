@@ -78,7 +78,7 @@ func (p printer) wrapped(lead, text string) {
 				break
 			}
 		}
-		p.line(plain, lead+text[:end])
+		p.line(plain, lead+strings.TrimSuffix(text[:end], " "))
 		if text = text[end:]; text == "" {
 			return
 		}
