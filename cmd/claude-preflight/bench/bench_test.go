@@ -41,9 +41,8 @@ func BenchmarkRunAgainstTheScript(b *testing.B) {
 		model := rig.NewModel(rig.Call{})
 		defer model.Close()
 		m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
-		const rounds = 31
-		r := race(b, rounds, contender{freshHome(m), command(m, binary, "."), 0}, contender{freshHome(m), command(m, "bash", *baseline, "."), 0})
-		if model.Requests() < rounds {
+		r := raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0}, contender{freshHome(m), command(m, "bash", *baseline, "."), 0})
+		if model.Requests() == 0 {
 			b.Fatal("the script did not reach the model")
 		}
 		b.ReportMetric(r[0], "ms")
@@ -64,7 +63,7 @@ func BenchmarkRunAgainstOneProbe(b *testing.B) {
 			freshHome(m)()
 			m.Run(binary, "trust", ".")
 		}
-		reportAgainstProbe(b, race(b, 41, contender{freshHome(m), command(m, binary, "."), 0}, contender{trusted, bareProbe(m), 1}), 1)
+		reportAgainstProbe(b, raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0}, contender{trusted, bareProbe(m), 1}), 1)
 	})
 }
 
@@ -79,7 +78,7 @@ func BenchmarkCheckAgainstOneProbe(b *testing.B) {
 				fill(m, ".", c.rules, c.skills)
 				m.Write("~/.claude/settings.json", c.user)
 				m.Run(binary, ".")
-				reportAgainstProbe(b, race(b, 31, contender{nil, command(m, binary, "check"), 0}, contender{nil, bareProbe(m), 1}), 1)
+				reportAgainstProbe(b, raceClosely(b, contender{nil, command(m, binary, "check"), 0}, contender{nil, bareProbe(m), 1}), 1)
 			})
 		})
 	}

@@ -26,8 +26,19 @@ type contender struct {
 // race returns the median wall time of each contender, in milliseconds.
 func race(b *testing.B, rounds int, contenders ...contender) []float64 {
 	b.Helper()
+	return raceFor(b, rounds, 0, contenders...)
+}
+
+// raceClosely goes on for longer, since a start of claude varies by more than the gap to be measured.
+func raceClosely(b *testing.B, contenders ...contender) []float64 {
+	b.Helper()
+	return raceFor(b, 31, 45*time.Second, contenders...)
+}
+
+func raceFor(b *testing.B, minRounds int, minTime time.Duration, contenders ...contender) []float64 {
+	b.Helper()
 	times, results := make([][]float64, len(contenders)), make([]float64, len(contenders))
-	for round := range rounds + 1 {
+	for round, began := 0, time.Now(); round <= minRounds || time.Since(began) < minTime; round++ {
 		for turn := range contenders {
 			i := (turn + round) % len(contenders)
 			if contenders[i].prepare != nil {
@@ -47,7 +58,7 @@ func race(b *testing.B, rounds int, contenders ...contender) []float64 {
 	}
 	for i := range results {
 		slices.Sort(times[i])
-		results[i] = times[i][rounds/2]
+		results[i] = times[i][len(times[i])/2]
 	}
 	b.ReportMetric(0, "ns/op")
 	return results
