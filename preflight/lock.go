@@ -82,8 +82,9 @@ func (r *run) compareLock(ctx context.Context, w *workspace) error {
 
 func (r *run) writeLock(w *workspace) error {
 	old := r.readLock(w)
-	// A named file that is no lock may be somebody's data.
-	if errors.Is(old.err, lock.ErrNewer) || r.Lock != "" && len(old.raw) > 0 && old.err != nil {
+	// Any other file that is no lock may be somebody's data.
+	isOursToMend := errors.Is(old.err, lock.ErrCorrupt) && (r.Lock == "" || len(old.raw) == 0)
+	if old.err != nil && !errors.Is(old.err, fs.ErrNotExist) && !isOursToMend {
 		return old.unusable()
 	}
 	if r.AllScopes && !r.isOutside(old, w) {
@@ -108,17 +109,11 @@ func (r *run) writeLock(w *workspace) error {
 	}
 	changed := !bytes.Equal(content, old.raw)
 	if changed && !r.DryRun {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(old.path), 0o755), writeFile(old, content)); err != nil {
+		dir := filepath.Dir(old.path)
+		if err := errors.Join(os.MkdirAll(dir, 0o755), renameio.WriteFile(old.path, content, 0o644, renameio.WithTempDir(dir))); err != nil {
 			return failWith(ExitFindings, fmt.Errorf("cannot write the lock: %w", err))
 		}
 	}
 	w.Changed, w.Lock = changed, &Locked{Path: old.path, Grants: len(l.Grants), Restrictions: len(l.Restrictions)}
 	return nil
-}
-
-func writeFile(old lockFile, content []byte) error {
-	if info, err := os.Stat(old.path); err == nil && (!info.Mode().IsRegular() || info.Size() > source.MaxSize) {
-		return fmt.Errorf("%s is something else", old.path)
-	}
-	return renameio.WriteFile(old.path, content, 0o644, renameio.WithTempDir(filepath.Dir(old.path)))
 }

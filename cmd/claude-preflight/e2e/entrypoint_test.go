@@ -117,6 +117,17 @@ func TestProvisioningForAnotherAccount(t *testing.T) {
 	})
 }
 
+func TestLockDoesNotReplaceAFileThatItCannotRead(t *testing.T) {
+	t.Parallel()
+	needsRoot(t)
+	m := onNewest(t)
+	config := m.withAccount() + "/.claude.json"
+	m.Write(config, `{"kept": true}`)
+	rig.Must(t, os.Chmod(config, 0o600))
+	m.expect(1, "lock --user=agent --lock="+config, "permission denied")
+	equal(t, m.Read(config), `{"kept": true}`)
+}
+
 func TestAUIDWithoutAnAccountOnAReadOnlyRoot(t *testing.T) {
 	t.Parallel()
 	needsRoot(t)

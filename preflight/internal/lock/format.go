@@ -20,6 +20,9 @@ const version = 1
 // ErrNewer is for a lock of a format that this release does not know.
 var ErrNewer = errors.New("it has a newer format; update claude-preflight")
 
+// ErrCorrupt is for text that is no lock.
+var ErrCorrupt = errors.New("it is corrupt, or not a lock file; restore it, or remove it and run `claude-preflight lock`")
+
 // Lock is the content of a lock file.
 type Lock struct {
 	Version      int     `json:"version"`
@@ -115,7 +118,7 @@ func Decode(text string) (Lock, error) {
 	}
 	var l Lock
 	if json.Unmarshal([]byte(text), &l, json.RejectUnknownMembers(true)) != nil || l.Version != version || l.Grants == nil || l.Restrictions == nil {
-		return Lock{}, errors.New("it is corrupt, or not a lock file; restore it, or remove it and run `claude-preflight lock`")
+		return Lock{}, ErrCorrupt
 	}
 	return l, nil
 }
