@@ -40,7 +40,7 @@ func (r *run) steps(ctx context.Context) error {
 		return err
 	}
 	if r.is(CommandLock) {
-		return r.each(func(w *workspace) error { return r.writeLock(w) })
+		return r.each(r.writeLock)
 	}
 	if r.usesConfig() {
 		if err := r.admit(ctx); err != nil {

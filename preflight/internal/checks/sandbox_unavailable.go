@@ -3,13 +3,13 @@ package checks
 import (
 	"cmp"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/shell"
 )
 
 var sandboxUnavailable = Check{
@@ -43,8 +43,5 @@ func (p *Pass) hasSandboxProgram(name string) bool {
 		return err == nil
 	}
 	_, ownPath := p.Strongest("env.PATH", p.Loads)
-	return slices.ContainsFunc(filepath.SplitList(cmp.Or(p.PathList, "/usr/bin:/bin")+":"+ownPath.Str()), func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, name))
-		return filepath.IsAbs(dir) && err == nil
-	})
+	return shell.LookPath(name, cmp.Or(p.PathList, "/usr/bin:/bin")+":"+ownPath.Str()) != ""
 }

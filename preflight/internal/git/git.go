@@ -7,10 +7,11 @@ import (
 	"errors"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"claude-preflight/preflight/internal/shell"
 )
 
 const timeout = 5 * time.Second
@@ -23,23 +24,19 @@ type Repo struct {
 }
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
-	dirs := append(filepath.SplitList(r.PathList), "/usr/bin", "/usr/local/bin")
-	found := slices.IndexFunc(dirs, func(dir string) bool {
-		_, err := exec.LookPath(filepath.Join(dir, "git"))
-		return filepath.IsAbs(dir) && err == nil
-	})
-	if found < 0 {
+	path := shell.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
+	if path == "" {
 		return "", exec.ErrNotFound
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(dirs[found], "git"), append([]string{
+	cmd := exec.CommandContext(ctx, path, append([]string{
 		"--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null",
 	}, args...)...)
 	cmd.Dir, cmd.WaitDelay = r.Root, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Env = []string{
-		"PATH=" + dirs[found] + ":/usr/bin:/bin", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
+		"PATH=" + filepath.Dir(path) + ":/usr/bin:/bin", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
 		// A partial clone would fetch through its configured ssh command.
 		"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=",
 		// Naming the directory also lifts the ownership check, which guards against the commands disabled here.
