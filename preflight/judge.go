@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/internal/checks"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/fix"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/release"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
 )
@@ -42,7 +42,7 @@ func (r *run) check(ctx context.Context, w *workspace, p *project.Project) (*led
 		accounts = ledger.Assume(p)
 	}
 	return accounts, checks.Run(ctx, checks.Input{
-		Project: p, Ledger: accounts, Version: release.Version(w.ClaudeVersion), Config: w.Config, OnMachine: !r.is(CommandAudit),
+		Project: p, Ledger: accounts, Version: claudecode.Version(w.ClaudeVersion), Config: w.Config, OnMachine: !r.is(CommandAudit),
 	})
 }
 

@@ -21,6 +21,8 @@ type Report struct {
 	// Changed is true if a file was written, or in a dry run would be.
 	Changed    bool         `json:"changed"`
 	Workspaces []*Workspace `json:"workspaces"`
+	// Launch is set after a pass if there is an [Options.JobCommand].
+	Launch *Launch `json:"-"`
 }
 
 // Trust is a workspace's trust after the run. It is empty if the config was not read.
@@ -47,12 +49,21 @@ type Workspace struct {
 	// InPlace is true if the config could not be written atomically.
 	InPlace bool `json:"in_place,omitzero"`
 
+	// Values are what was written for a terminal session beside the trust, or in a dry run would be.
+	Values []Value `json:"values,omitempty"`
+	// SharedWith is set by untrust, to the other worktrees that have the same key.
+	SharedWith []string `json:"shared_with,omitempty"`
+
 	// OK is true if nothing about this workspace fails the run.
 	OK bool `json:"ok"`
 	// Verified is true if Rules come from a complete probe of the real claude.
 	Verified      bool   `json:"verified"`
 	ClaudePath    string `json:"claude_path"`
 	ClaudeVersion string `json:"claude_version"`
+	// Mode is the permission mode that the job will have. It is empty if no claude was asked.
+	Mode string `json:"mode,omitempty"`
+	// Live is true if a real prompt was answered too.
+	Live bool `json:"live,omitzero"`
 	// Error is why this workspace was refused or not verified, and ClaudeOutput is claude's last lines then.
 	Error        string   `json:"error,omitempty"`
 	ClaudeOutput []string `json:"claude_output,omitempty"`
@@ -64,6 +75,12 @@ type Workspace struct {
 	Brings []Grant `json:"brings,omitempty"`
 	Lock   *Locked `json:"lock,omitempty"`
 	Fixes  []Fixed `json:"fixes,omitempty"`
+	// Tests are the permission tests, and TestsFile is the file that test --init wrote.
+	Tests     []Test `json:"tests,omitempty"`
+	TestsFile string `json:"tests_file,omitempty"`
+	// Sessions and Denials are set by debrief.
+	Sessions []Session `json:"sessions,omitempty"`
+	Denials  []Denial  `json:"denials,omitempty"`
 }
 
 // Status is what became of a rule.

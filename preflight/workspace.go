@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/source"
@@ -92,9 +93,9 @@ func (r *run) add(ctx context.Context, place trustfile.Workspace, config trustfi
 }
 
 func (r *run) load(ctx context.Context, w *workspace) (*project.Project, error) {
-	p, err := project.Load(ctx, project.Job{
+	p, err := project.Load(ctx, job.Job{
 		Workspace: w.place, Home: r.homeDir, UserDir: w.config.UserDir, ManagedDir: r.managedDir(),
-		PathList: r.getenv("PATH"), Flags: r.flags,
+		Env: r.Env, Config: w.config, Flags: r.flags,
 	})
 	return p, failWith(ExitUsage, err)
 }

@@ -7,21 +7,24 @@ package finding
 type Severity string
 
 const (
-	// Error means that grants are dropped for lack of trust, or that a file or a restriction is certainly lost.
+	// Error means that the job is certainly not what was declared.
 	Error Severity = "error"
-	// Warning is a grant that does nothing, a dead restriction that another covers, or a likely mistake.
+	// Warning means that one declared thing does nothing, or very likely so.
 	Warning Severity = "warning"
-	// Note is advice.
+	// Note is advice, or something that we do not know.
 	Note Severity = "note"
 )
 
 // Location is a place in a file. Line and Column count from 1, Column in characters; 0 means unknown.
 type Location struct {
 	// File is relative to the checkout's root, or absolute outside it.
-	File    string  `json:"file"`
-	Line    int     `json:"line"`
-	Column  int     `json:"column"`
-	Excerpt Excerpt `json:"-"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	// EndLine and EndColumn are just past the last marked character.
+	EndLine   int     `json:"-"`
+	EndColumn int     `json:"-"`
+	Excerpt   Excerpt `json:"-"`
 }
 
 // Excerpt is the source line around a location. It is empty if the line may not be shown.
@@ -36,8 +39,14 @@ type Finding struct {
 	Location
 	// Subject is the offending rule or key as written.
 	Subject string `json:"subject"`
+	// Message says what is lost.
 	Message string `json:"message"`
-	Fix     string `json:"fix"`
+	// Why is the cause, in whole sentences that are the same for every instance of one mistake. It can be empty.
+	Why string `json:"-"`
+	// Cure says what to do about this instance.
+	Cure string `json:"-"`
+	// Fix is Why and Cure as one text. It is filled in when the report is made.
+	Fix string `json:"fix"`
 	// Replacement is the exact source text to put in the place of the subject, if there is one.
 	Replacement string `json:"replacement,omitempty"`
 	// Waived findings are reported but fail nothing.

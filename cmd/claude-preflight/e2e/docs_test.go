@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"flag"
+	"io/fs"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,17 +19,26 @@ var (
 	claudeVersion = regexp.MustCompile(`\(Claude Code [\d.]+\)`)
 )
 
+func pages(t *testing.T) []string {
+	t.Helper()
+	manual, err := fs.Glob(os.DirFS(rig.Checkout()), "docs/*.md")
+	rig.Must(t, err)
+	return append(manual, "README.md")
+}
+
 // TestDocs runs each section's example on a machine of its own.
 func TestDocs(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"README.md", "docs/checks.md", "docs/lock.md", "docs/reference.md"} {
+	for _, page := range pages(t) {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			files, path := onNewest(t), rig.Checkout()+"/"+page
 			written := files.Read(path)
 			sections := strings.Split(written, "\n## ")
 			for i, section := range sections {
-				sections[i] = onNewest(t).replay(section)
+				if strings.Contains(section, "```console\n") {
+					sections[i] = onNewest(t).replay(section)
+				}
 			}
 			replayed := strings.Join(sections, "\n## ")
 			if *update {
@@ -69,9 +80,12 @@ func (m machine) replay(section string) string {
 
 func TestEachFindingHasAnExampleAndACure(t *testing.T) {
 	t.Parallel()
-	page := onNewest(t).Read(rig.Checkout() + "/docs/checks.md")
+	var manual string
+	for _, page := range pages(t) {
+		manual += "\n## \n" + onNewest(t).Read(rig.Checkout()+"/"+page)
+	}
 	for _, kind := range preflight.Kinds() {
-		_, section, _ := strings.Cut(page, "\n## "+kind.ID+"\n")
+		_, section, _ := strings.Cut(manual, "\n## "+kind.ID+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")
 		holds(t, section, " ["+kind.ID+"]\n", "\nCure: ")
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/release"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
 )
@@ -58,7 +58,7 @@ var All = []Check{
 type Input struct {
 	*project.Project
 	*ledger.Ledger
-	Version release.Version
+	Version claudecode.Version
 	// Config is the path of claude's config file.
 	Config string
 	// OnMachine is false for an audit, which judges the files and not the machine that it runs on.

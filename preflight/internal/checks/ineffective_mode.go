@@ -2,8 +2,8 @@ package checks
 
 import (
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/release"
 	"claude-preflight/preflight/internal/settings"
 )
 
@@ -21,7 +21,7 @@ var ineffectiveMode = Check{
 			if node := account.At(modeKey); p.ignoresMode(account.File) {
 				why := "A repository cannot switch this mode on."
 				if node.Text == bypassMode {
-					why = "Since Claude Code " + string(release.RepositoryBypassIgnored) + ", a repository cannot switch this mode on."
+					why = "Since Claude Code " + string(claudecode.RepositoryBypassIgnored) + ", a repository cannot switch this mode on."
 				}
 				p.report(node, finding.Finding{
 					Severity: finding.Warning, Location: account.Locate(node.Span), Subject: node.Text, Message: "claude ignores this mode here",
@@ -34,7 +34,7 @@ var ineffectiveMode = Check{
 
 func (p *Pass) ignoresMode(file *settings.File) bool {
 	mode := file.At(modeKey).Str()
-	return file.Scope.InRepository() && (mode == autoMode || mode == bypassMode && !p.Version.Lacks(release.RepositoryBypassIgnored))
+	return file.Scope.InRepository() && (mode == autoMode || mode == bypassMode && !p.Version.Lacks(claudecode.RepositoryBypassIgnored))
 }
 
 // mode returns the mode that the job starts in, and the setting that chooses it unless a flag does.

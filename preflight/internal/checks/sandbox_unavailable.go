@@ -43,5 +43,5 @@ func (p *Pass) hasSandboxProgram(name string) bool {
 		return err == nil
 	}
 	_, ownPath := p.Strongest("env.PATH", p.Loads)
-	return shell.LookPath(name, cmp.Or(p.PathList, "/usr/bin:/bin")+":"+ownPath.Str()) != ""
+	return shell.LookPath(name, cmp.Or(p.Getenv("PATH"), "/usr/bin:/bin")+":"+ownPath.Str()) != ""
 }

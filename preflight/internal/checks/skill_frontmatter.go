@@ -7,7 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/release"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/skill"
 )
 
@@ -43,9 +43,9 @@ func (p *Pass) judgeFrontmatter(s *skill.Skill) {
 			span, f.Fix = s.FaultAt, p.frontmatterFault(s, field)
 		case field.Value != nil && field.Value.Kind == yaml.MappingNode:
 			f.Fix = "It has to be a list of rules, or a string of them."
-		case p.Version.Lacks(release.SkillProjectDir) && strings.Contains(strings.Join(field.Tools(), " "), "${CLAUDE_PROJECT_DIR}"):
+		case p.Version.Lacks(claudecode.SkillProjectDir) && strings.Contains(strings.Join(field.Tools(), " "), "${CLAUDE_PROJECT_DIR}"):
 			f.Message = "this claude does not expand ${CLAUDE_PROJECT_DIR} in a skill"
-			f.Fix = "Update to Claude Code " + string(release.SkillProjectDir) + " or later, or write a relative path."
+			f.Fix = "Update to Claude Code " + string(claudecode.SkillProjectDir) + " or later, or write a relative path."
 		default:
 			continue
 		}
@@ -59,7 +59,7 @@ func (p *Pass) frontmatterFault(s *skill.Skill, field skill.Field) string {
 	if s.Fault == skill.FenceInside && field.Span.Start < s.FaultAt.Start {
 		return ""
 	}
-	if s.Fault == skill.RepairNeedsLF && p.Version.Lacks(release.FrontmatterRepairWithCRLF) {
+	if s.Fault == skill.RepairNeedsLF && p.Version.Lacks(claudecode.FrontmatterRepairWithCRLF) {
 		return "This claude accepts loose YAML only with LF line ends. Save the file so, or quote the values."
 	}
 	return map[skill.Fault]string{

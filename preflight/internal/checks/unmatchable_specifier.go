@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"claude-preflight/preflight/internal/release"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -35,10 +35,10 @@ func badCommand(p *Pass, e *settings.Entry) *defect {
 		return nil
 	case !e.Restricts:
 		return dead("A wildcard rule is matched against each command of a pipeline or list on its own. Allow each command.")
-	case p.Version.Has(release.CompoundDeny):
+	case p.Version.Has(claudecode.CompoundDeny):
 		return nil
 	}
-	d := dead("Before Claude Code " + string(release.CompoundDeny) + ", a wildcard rule never matches across |, && or ;. " +
+	d := dead("Before Claude Code " + string(claudecode.CompoundDeny) + ", a wildcard rule never matches across |, && or ;. " +
 		"Write the rule for one of the commands.")
 	// A pattern that starts with a wildcard can match inside a quoted argument.
 	d.doubtful = p.Version == "" || strings.HasPrefix(command, "*") && !strings.Contains(command, "|")

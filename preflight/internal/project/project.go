@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"claude-preflight/preflight/internal/git"
+	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/prose"
 	"claude-preflight/preflight/internal/rule"
@@ -25,19 +26,9 @@ import (
 	"claude-preflight/trustfile"
 )
 
-// Job is where and how claude starts.
-type Job struct {
-	trustfile.Workspace
-	Home       string
-	UserDir    string
-	ManagedDir string
-	PathList   string
-	Flags      probe.Flags
-}
-
 // Project is a job's configuration.
 type Project struct {
-	Job
+	job.Job
 	Git git.Repo
 	// Files are in order of strength, the weakest first.
 	Files []*settings.File
@@ -50,8 +41,8 @@ type Project struct {
 }
 
 // Load reads the settings. It fails only if the job's --settings file is missing.
-func Load(ctx context.Context, job Job) (*Project, error) {
-	p := &Project{Job: job, Git: git.Repo{Root: job.Root, PathList: job.PathList}}
+func Load(ctx context.Context, job job.Job) (*Project, error) {
+	p := &Project{Job: job, Git: git.Repo{Root: job.Root, PathList: job.Getenv("PATH")}}
 	p.add(settings.User, settings.Read, filepath.Join(job.UserDir, "settings.json"))
 	p.add(settings.Project, settings.Read, filepath.Join(job.Dir, ".claude", "settings.json"))
 	p.add(settings.Project, settings.Above, filepath.Join(job.Root, ".claude", "settings.json"))

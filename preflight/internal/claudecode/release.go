@@ -1,8 +1,9 @@
-// Package release holds, in one place, the behaviour that differs between Claude Code releases
-// and that a probe cannot see.
-package release
+// Package claudecode holds what we know about Claude Code and cannot ask it: its tools, modes, keys and events,
+// and the behaviour that differs between releases. To follow a new release, edit these tables and nothing else.
+package claudecode
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +14,8 @@ type Version string
 
 // The first release with each behaviour.
 const (
+	// Always stands for a fact that holds in every release that we support.
+	Always Version = "0"
 	// SkillProjectDir expands ${CLAUDE_PROJECT_DIR} in a skill.
 	SkillProjectDir Version = "2.1.196"
 	// RepositoryBypassIgnored takes no bypassPermissions mode from project or local settings.
@@ -40,3 +43,20 @@ func (v Version) numbers() []int {
 	}
 	return numbers
 }
+
+// Names is a table of names, each listed under the first release that is known to have it.
+type Names map[Version]string
+
+// In returns the names that the release has. An unknown release is taken to be the newest.
+func (n Names) In(version Version) []string {
+	var names []string
+	for _, since := range slices.Sorted(maps.Keys(n)) {
+		if !version.Lacks(since) {
+			names = append(names, strings.Fields(n[since])...)
+		}
+	}
+	return names
+}
+
+// All returns the names of every release.
+func (n Names) All() []string { return n.In("") }

@@ -1,0 +1,20 @@
+package preflight
+
+import "time"
+
+// Session is one finished session that debrief read.
+type Session struct {
+	ID string `json:"id"`
+	// File is the output or the transcript that was read.
+	File  string    `json:"file"`
+	Ended time.Time `json:"ended,omitzero"`
+}
+
+// Denial is a call that a finished job was refused, with its repeats.
+type Denial struct {
+	Call  string `json:"call"`
+	Cause string `json:"cause"`
+	Count int    `json:"count"`
+	// Suggestion is the narrowest rule that would allow the call, if there is a safe one.
+	Suggestion string `json:"suggestion"`
+}
