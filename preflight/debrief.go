@@ -1,6 +1,11 @@
 package preflight
 
-import "time"
+import (
+	"context"
+	"time"
+
+	"claude-preflight/preflight/finding"
+)
 
 // Session is one finished session that debrief read.
 type Session struct {
@@ -17,4 +22,11 @@ type Denial struct {
 	Count int    `json:"count"`
 	// Suggestion is the narrowest rule that would allow the call, if there is a safe one.
 	Suggestion string `json:"suggestion"`
+}
+
+var debriefKinds []finding.Kind
+
+// debrief reads what finished jobs were refused.
+func (r request) debrief(context.Context) ([]workspace, error) {
+	return nil, usageError("this build has no debrief")
 }

@@ -40,20 +40,30 @@ func failWith(code ExitCode, err error) error {
 	return &Error{code, err}
 }
 
-// gravest returns the error whose code comes first, or nil. What has no code could not be verified.
+// gravest returns the error whose code comes first, or nil.
 func gravest(errs ...error) (worst *Error) {
 	order := []ExitCode{ExitUsage, ExitConfig, ExitRefused, ExitFindings, ExitUnverified}
 	for _, err := range errs {
-		coded := &Error{ExitUnverified, err}
-		if errors.As(err, new(*trustfile.Error)) {
-			coded.Code = ExitConfig
+		if err == nil {
+			continue
 		}
-		errors.As(err, &coded)
-		if err != nil && (worst == nil || slices.Index(order, coded.Code) < slices.Index(order, worst.Code)) {
+		coded := withCode(err)
+		if worst == nil || slices.Index(order, coded.Code) < slices.Index(order, worst.Code) {
 			worst = coded
 		}
 	}
 	return worst
+}
+
+// withCode takes an error that has no code to mean that we could not verify.
+func withCode(err error) *Error {
+	if coded, ok := errors.AsType[*Error](err); ok {
+		return coded
+	}
+	if _, ok := errors.AsType[*trustfile.Error](err); ok {
+		return &Error{ExitConfig, err}
+	}
+	return &Error{ExitUnverified, err}
 }
 
 // Failure is the report of a run that ended in err before it looked at any workspace.

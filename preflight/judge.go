@@ -3,86 +3,34 @@ package preflight
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
 
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/fix"
-	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/source"
 )
 
+var jobKinds, auditKinds = checks.Kinds, checks.Kinds
+
 // judge fills in a workspace's rules and findings: from its proof, or else from its files alone.
-func (r *run) judge(ctx context.Context, w *workspace) error {
+func (r request) judge(ctx context.Context, w workspace) (workspace, error) {
 	p, err := w.project()
 	if err != nil {
-		return err
+		return w, err
 	}
-	accounts, result := r.check(ctx, w, p)
-	w.Findings = append(r.waive(result.Findings), w.drift...)
-	checks.Sort(w.Findings)
-	w.Rules = rulesOf(accounts, result)
-	if w.Verified = w.proof != nil; w.Verified {
-		w.IgnoredLines = w.proof.Said.Ignored
+	input := checks.Input{Project: p, Version: claudecode.Version(w.ClaudeVersion), Config: w.Config, OnMachine: true}
+	if w.proof == nil {
+		input.Ledger = ledger.Assume(p)
+	} else {
+		input.Ledger = w.proof.ledger
 	}
-	if r.is(CommandShow) {
-		w.Brings = grantsOf(p)
-	}
-	_, tooManySkills := p.Skills()
-	return cmp.Or(ledger.CheckLimits(p), tooManySkills)
+	return r.judgeWith(ctx, w, input)
 }
 
-func (r *run) check(ctx context.Context, w *workspace, p *project.Project) (*ledger.Ledger, checks.Result) {
-	accounts := w.proof
-	if accounts == nil {
-		accounts = ledger.Assume(p)
-	}
-	return accounts, checks.Run(ctx, checks.Input{
-		Project: p, Ledger: accounts, Version: claudecode.Version(w.ClaudeVersion), Config: w.Config, OnMachine: !r.is(CommandAudit),
-	})
-}
-
-func (r *run) audit(ctx context.Context, w *workspace) error {
-	if r.Fix {
-		if err := r.repair(ctx, w); err != nil {
-			return err
-		}
-	}
-	p, err := w.project()
-	if err != nil {
-		return err
-	}
-	defer p.Prefetch()()
-	return cmp.Or(r.compareLock(ctx, w), r.judge(ctx, w))
-}
-
-// repair works on a reading of its own, so that the audit that follows sees the repaired files.
-func (r *run) repair(ctx context.Context, w *workspace) error {
-	p, err := r.load(ctx, w)
-	if err != nil {
-		return err
-	}
-	_, result := r.check(ctx, w, p)
-	maps.DeleteFunc(result.Repairs, func(e *settings.Entry, _ string) bool { return r.waives(result.Dead[e].ID, e.Text) })
-	for _, file := range p.Files {
-		edit := fix.Plan(file, result.Repairs)
-		if edit.Count() == 0 {
-			continue
-		}
-		diff, err := edit.Diff()
-		if err == nil && !r.DryRun {
-			err = edit.Apply()
-		}
-		if err != nil {
-			return failWith(ExitFindings, err)
-		}
-		w.Changed, w.Fixes = true, append(w.Fixes, Fixed{File: file.Name, Rules: edit.Count(), Diff: diff})
-	}
-	return nil
+func (r request) judgeWith(ctx context.Context, w workspace, input checks.Input) (workspace, error) {
+	result := checks.Run(ctx, input)
+	w.Rules = rulesOf(input.Ledger, result)
+	_, tooManySkills := input.Skills()
+	return r.withFindings(w, result.Findings...), cmp.Or(ledger.CheckLimits(input.Project), tooManySkills)
 }
 
 func rulesOf(accounts *ledger.Ledger, result checks.Result) (rules []Rule) {
@@ -106,20 +54,4 @@ func rulesOf(accounts *ledger.Ledger, result checks.Result) (rules []Rule) {
 		}
 	}
 	return rules
-}
-
-func grantsOf(p *project.Project) (grants []Grant) {
-	files := slices.DeleteFunc(slices.Clone(p.Files), func(f *settings.File) bool { return !f.Scope.InRepository() || f.Reach == settings.Above })
-	needsTrust := map[*source.File]bool{}
-	for _, file := range files {
-		needsTrust[file.File] = inventory.NeedsTrust(p, file)
-	}
-	items, _ := inventory.Take(p, files) // The caller reports too many skills.
-	for _, item := range items {
-		if item.Effect&inventory.Grants != 0 && item.Kind != inventory.Script || item.Kind == inventory.Mode {
-			isHeld := item.Kind == string(settings.Allow) || item.Kind == string(settings.Directory)
-			grants = append(grants, Grant{item.Kind, item.Name, item.Shown, item.File.Name, isHeld && needsTrust[item.File]})
-		}
-	}
-	return grants
 }

@@ -1,15 +1,7 @@
 package preflight
 
 import (
-	"cmp"
-	"errors"
 	"io"
-	"os"
-	"os/user"
-	"runtime"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -107,60 +99,4 @@ type Options struct {
 	AccountHome func() (string, error)
 	// ManagedDir holds the managed settings. The default is where Claude Code looks on this system.
 	ManagedDir string
-}
-
-func (o Options) is(commands ...Command) bool { return slices.Contains(commands, o.Command) }
-
-func (o Options) grantsTrust() bool { return o.is(CommandRun, CommandTrust) }
-
-func (o Options) startsClaude() bool { return o.is(CommandRun, CommandCheck, CommandShow) && !o.DryRun }
-
-func (o Options) usesConfig() bool { return !o.is(CommandAudit, CommandLock) }
-
-func (o Options) getenv(name string) string {
-	for _, variable := range slices.Backward(o.Env) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func (o Options) home() (string, error) {
-	if home := o.getenv("HOME"); home != "" {
-		return home, nil
-	}
-	if o.AccountHome != nil {
-		return o.AccountHome()
-	}
-	account, err := user.LookupId(strconv.Itoa(os.Getuid()))
-	if err != nil {
-		return "", err
-	}
-	return account.HomeDir, nil
-}
-
-func (o Options) managedDir() string {
-	if runtime.GOOS == "darwin" {
-		return cmp.Or(o.ManagedDir, "/Library/Application Support/ClaudeCode")
-	}
-	return cmp.Or(o.ManagedDir, "/etc/claude-code")
-}
-
-func (o Options) validate() error {
-	switch {
-	case !o.is(CommandRun, CommandCheck, CommandTrust, CommandUntrust, CommandAudit, CommandShow, CommandLock):
-		return errors.New("unknown command " + strconv.Quote(string(o.Command)))
-	case o.Stale && !o.is(CommandUntrust), o.Fix && !o.is(CommandAudit):
-		return errors.New("--stale goes with untrust, and --fix with audit")
-	case len(o.Dirs) == 0 && !o.Stale:
-		return errors.New("name the directory, as in `claude-preflight " + string(o.Command) + " .`")
-	case o.Timeout < 0:
-		return errors.New("--timeout must be positive, such as 90s")
-	case o.is(CommandAudit) && o.DryRun && !o.Fix:
-		return errors.New("audit writes nothing, so --dry-run goes with --fix")
-	case o.is(CommandCheck, CommandShow) && o.DryRun:
-		return errors.New("--dry-run goes with commands that write")
-	}
-	return nil
 }

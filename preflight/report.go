@@ -1,12 +1,6 @@
 package preflight
 
-import (
-	"slices"
-
-	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/checks"
-	"claude-preflight/preflight/internal/lock"
-)
+import "claude-preflight/preflight/finding"
 
 // Report is all that a run found. Its JSON form is the output of --format json.
 // Its strings can hold repository text: escape them for wherever they are shown.
@@ -127,15 +121,4 @@ type Fixed struct {
 	File  string `json:"file"`
 	Rules int    `json:"rules"`
 	Diff  string `json:"diff"`
-}
-
-// Kinds lists every finding id.
-func Kinds() []finding.Kind {
-	var kinds []finding.Kind
-	for _, check := range checks.All {
-		if !slices.ContainsFunc(kinds, func(kind finding.Kind) bool { return kind.ID == check.ID }) {
-			kinds = append(kinds, finding.Kind{ID: check.ID, Doc: check.Doc})
-		}
-	}
-	return append(kinds, lock.Drift)
 }

@@ -2,41 +2,121 @@ package preflight
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/source"
 )
 
-// waiver is one --ignore. With no subject it covers every finding of its id.
-type waiver struct{ id, subject string }
+var unusedWaiver = finding.Kind{ID: "unused-waiver", Doc: "A waiver matches no finding"}
 
-func parseWaivers(values []string) ([]waiver, error) {
+// waiver is one --ignore, or one line of the --ignore-file. With no subject it covers every finding of its id.
+type waiver struct {
+	finding.Name
+	text string
+	at   finding.Location
+}
+
+func readWaivers(values []string, path string) ([]waiver, error) {
 	var waivers []waiver
-	for _, value := range values {
-		id, subject, hasSubject := strings.Cut(value, ":")
-		var ids []string
-		for _, kind := range Kinds() {
-			ids = append(ids, kind.ID)
+	for _, text := range values {
+		name, err := parseWaiver(text)
+		if err != nil {
+			return nil, fmt.Errorf("--ignore: %w", err)
 		}
-		if !slices.Contains(ids, id) {
-			return nil, fmt.Errorf("--ignore: %q is not a finding id; the ids are %s", id, strings.Join(ids, ", "))
+		waivers = append(waivers, waiver{Name: name, text: text})
+	}
+	if path == "" {
+		return waivers, nil
+	}
+	fromFile, err := readWaiverFile(path)
+	return append(waivers, fromFile...), err
+}
+
+// readWaiverFile takes only whole lines for comments, since a subject can hold a "#".
+func readWaiverFile(path string) ([]waiver, error) {
+	file := source.Read("", path)
+	if file == nil {
+		return nil, fmt.Errorf("--ignore-file %s: %w; create it, or correct the path", path, os.ErrNotExist)
+	}
+	if file.Err != nil {
+		return nil, fmt.Errorf("--ignore-file %s: %w", path, file.Err)
+	}
+	var waivers []waiver
+	number := 0
+	for line := range strings.Lines(file.Text) {
+		number++
+		text := strings.TrimSpace(line)
+		if text == "" || strings.HasPrefix(text, "#") {
+			continue
 		}
-		if hasSubject && subject == "" {
-			return nil, fmt.Errorf("--ignore: %q has no subject after the colon; name one, or leave the colon out", value)
+		name, err := parseWaiver(text)
+		if err != nil {
+			// The line is not quoted: the file could be a link to a secret.
+			return nil, fmt.Errorf("%s:%d: write ID or ID:SUBJECT, or start the line with #; the ids are %s",
+				path, number, strings.Join(findingIDs(), ", "))
 		}
-		waivers = append(waivers, waiver{id, subject})
+		waivers = append(waivers, waiver{name, text, finding.Location{File: path, Line: number, Column: 1}})
 	}
 	return waivers, nil
 }
 
-func (r *run) waive(findings []finding.Finding) []finding.Finding {
-	for i, f := range findings {
-		findings[i].Waived = r.waives(f.ID, f.Subject)
+func parseWaiver(text string) (finding.Name, error) {
+	id, subject, hasSubject := strings.Cut(text, ":")
+	if ids := findingIDs(); !slices.Contains(ids, id) {
+		return finding.Name{}, fmt.Errorf("%q is not a finding id; the ids are %s", id, strings.Join(ids, ", "))
 	}
-	return findings
+	if hasSubject && subject == "" {
+		return finding.Name{}, fmt.Errorf("%q has no subject after the colon; name one, or leave the colon out", text)
+	}
+	return finding.Name{ID: id, Subject: subject}, nil
 }
 
-func (r *run) waives(id, subject string) bool {
-	return slices.Contains(r.waivers, waiver{id, ""}) || slices.Contains(r.waivers, waiver{id, subject})
+func findingIDs() []string {
+	var ids []string
+	for _, kind := range Kinds() {
+		ids = append(ids, kind.ID)
+	}
+	return ids
+}
+
+// namesOf returns every way in which a waiver can name the finding.
+func namesOf(f finding.Finding) []finding.Name {
+	return []finding.Name{{ID: f.ID}, {ID: f.ID, Subject: f.Subject}, {ID: f.Alias.ID}, f.Alias}
+}
+
+func (r request) waives(f finding.Finding) bool {
+	return slices.ContainsFunc(namesOf(f), func(name finding.Name) bool { return r.waived[name] })
+}
+
+// noteUnusedWaivers adds a note to the first workspace for each waiver that matched nothing in any.
+// One list can serve several commands, so only the kinds that this command looked for count.
+func (r request) noteUnusedWaivers(workspaces []workspace, lookedFor func() []finding.Kind) []workspace {
+	if len(r.waivers) == 0 || len(workspaces) == 0 || failureOf(workspaces) != nil {
+		return workspaces
+	}
+	used := map[finding.Name]bool{}
+	for _, w := range workspaces {
+		for _, f := range w.Findings {
+			for _, name := range namesOf(f) {
+				used[name] = true
+			}
+		}
+	}
+	kinds := lookedFor()
+	var notes []finding.Finding
+	for _, waiver := range r.waivers {
+		wasLookedFor := slices.ContainsFunc(kinds, func(kind finding.Kind) bool { return kind.ID == waiver.ID })
+		if wasLookedFor && !used[waiver.Name] {
+			notes = append(notes, finding.Finding{
+				ID: unusedWaiver.ID, Severity: finding.Note, Location: waiver.at, Subject: waiver.text,
+				Message: "this waiver matches nothing", Cure: "Remove " + waiver.text + ", or correct its subject.",
+			})
+		}
+	}
+	noted := slices.Clone(workspaces)
+	noted[0] = r.withFindings(noted[0], notes...)
+	return noted
 }

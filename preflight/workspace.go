@@ -1,133 +1,102 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"path/filepath"
 	"runtime"
-	"sync"
+	"slices"
+	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/job"
-	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/task"
-	"claude-preflight/probe"
-	"claude-preflight/trustfile"
 )
 
-// workspace is a directory's report, and what the steps hand to each other about it.
+// workspace is one directory, and the report on it so far. It is a value: a step returns a changed copy.
 type workspace struct {
 	Workspace
-	place  trustfile.Workspace
-	config trustfile.Config
-	// project reads the settings on first use.
+	job job.Job
+	// project reads the configuration on first use.
 	project func() (*project.Project, error)
-	drift   []finding.Finding
-	// reviewed is true if the workspace matches a lock that its author cannot have edited.
-	reviewed bool
-	// proof is nil until a probe succeeds.
-	proof *ledger.Ledger
-	err   error
+	// proof is nil unless claude was probed and understood.
+	proof *proof
+	// err is the gravest failure of a step.
+	err error
 }
 
-func (r *run) resolve(ctx context.Context) (err error) {
-	if err := r.validate(); err != nil {
-		return failWith(ExitUsage, err)
-	}
-	if r.flags, err = probe.ParseFlags(r.ClaudeArgs); err != nil {
-		return failWith(ExitUsage, err)
-	}
-	if r.waivers, err = parseWaivers(r.Ignore); err != nil {
-		return failWith(ExitUsage, err)
-	}
-	if r.homeDir, err = r.home(); err != nil || r.homeDir == "" {
-		if r.homeDir = "/nonexistent"; r.usesConfig() && r.getenv("CLAUDE_CONFIG_DIR") == "" {
-			return failWith(ExitConfig, errors.New("cannot find the config: HOME is not set and this user has no home; set HOME or CLAUDE_CONFIG_DIR"))
-		}
-	}
+// step does one thing for one workspace.
+type step func(context.Context, workspace) (workspace, error)
 
-	seen := map[string]bool{}
-	for _, dir := range r.Dirs {
-		place, err := trustfile.Resolve(dir)
-		if errors.Is(err, fs.ErrNotExist) && r.is(CommandUntrust) {
-			err = errors.Join(err, errors.New("`claude-preflight untrust --stale` clears directories that are gone"))
-		}
-		if err != nil {
-			r.workspaces = nil
-			return failWith(ExitUsage, err)
-		}
-		if !seen[place.Dir] {
-			seen[place.Dir] = true
-			r.add(ctx, place, r.locate(place.Dir))
-		}
-	}
-	if r.Stale {
-		return r.addStale(ctx)
-	}
-	// A wrong --settings is a usage error, so it is found before anything is written.
-	if r.flags.Settings != "" && !r.Fix {
-		for _, w := range r.workspaces {
-			if _, err := w.project(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (r *run) locate(dir string) trustfile.Config {
-	return trustfile.Locate(trustfile.Env{
-		Home: r.homeDir, ConfigDir: r.getenv("CLAUDE_CONFIG_DIR"), CustomOAuth: r.getenv("CLAUDE_CODE_CUSTOM_OAUTH_URL") != "",
-	}, dir)
-}
-
-func (r *run) add(ctx context.Context, place trustfile.Workspace, config trustfile.Config) {
-	w := &workspace{place: place, config: config}
-	w.Dir, w.Root, w.Key, w.Config = place.Dir, place.Root, place.Keys[0], config.Path
-	w.project = sync.OnceValues(func() (*project.Project, error) { return r.load(ctx, w) })
-	r.Log.Debug().Str("dir", w.Dir).Strs("keys", place.Keys).Str("config", w.Config).Msg("resolved")
-	r.workspaces = append(r.workspaces, w)
-}
-
-func (r *run) load(ctx context.Context, w *workspace) (*project.Project, error) {
-	p, err := project.Load(ctx, job.Job{
-		Workspace: w.place, Home: r.homeDir, UserDir: w.config.UserDir, ManagedDir: r.managedDir(),
-		Env: r.Env, Config: w.config, Flags: r.flags,
-	})
-	return p, failWith(ExitUsage, err)
-}
-
-func (r *run) addStale(ctx context.Context) error {
-	here, err := filepath.Abs(".")
-	if err != nil {
-		return err
-	}
-	config := r.locate(source.Physical(here))
-	keys, err := config.Stale(ctx)
-	for _, key := range keys {
-		dir := trustfile.KeyDir(key)
-		r.add(ctx, trustfile.Workspace{Dir: dir, Root: dir, Keys: []string{key}}, config)
-	}
-	return err
-}
-
-// each does the work for every workspace, as many at once as there are cores.
-func (r *run) each(work func(*workspace) error) error { return eachOf(r.workspaces, work) }
-
-// eachOf keeps a workspace's first error there, and returns only a panic.
-func eachOf(workspaces []*workspace, work func(*workspace) error) error {
+// each takes every workspace through the steps in order, as many workspaces at once as there are cores.
+// A failure is kept in its workspace. The later steps still run, so that the report is as full as it can be.
+func each(ctx context.Context, workspaces []workspace, steps ...step) []workspace {
+	done := slices.Clone(workspaces)
 	var group task.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, w := range workspaces {
+	for i := range done {
 		group.Go(func() error {
-			if err := work(w); w.err == nil {
-				w.err = err
+			for _, next := range steps {
+				done[i] = done[i].after(ctx, next)
 			}
 			return nil
 		})
 	}
-	return group.Wait()
+	_ = group.Wait() // Every failure, even a panic, is in its workspace.
+	return done
+}
+
+// eachPassing is like each, but a workspace takes a step only if nothing has failed it so far.
+func (r request) eachPassing(ctx context.Context, workspaces []workspace, steps ...step) []workspace {
+	return each(ctx, workspaces, func(ctx context.Context, w workspace) (workspace, error) {
+		for _, next := range steps {
+			if w.passes(r.Strict) {
+				w = w.after(ctx, next)
+			}
+		}
+		return w, nil
+	})
+}
+
+func (w workspace) after(ctx context.Context, next step) workspace {
+	earlier := w.err
+	err := task.Catch(func() (err error) {
+		w, err = next(ctx, w)
+		return err
+	})
+	if worst := gravest(earlier, w.err, err); worst != nil {
+		w.err = worst
+	}
+	return w
+}
+
+func (w workspace) passes(strict bool) bool { return w.err == nil && !w.hasFailingFinding(strict) }
+
+func (w workspace) hasFailingFinding(strict bool) bool {
+	return slices.ContainsFunc(w.Findings, func(f finding.Finding) bool { return f.Fails(strict) })
+}
+
+// withFindings adds findings to the report, and marks those that are waived.
+func (r request) withFindings(w workspace, findings ...finding.Finding) workspace {
+	w.Findings = slices.Clone(w.Findings)
+	for _, f := range findings {
+		f.Fix = cmp.Or(strings.TrimSpace(f.Why+" "+f.Cure), f.Fix)
+		f.Waived = r.waives(f)
+		w.Findings = append(w.Findings, f)
+	}
+	checks.Sort(w.Findings)
+	return w
+}
+
+// failureOf returns the gravest failure of any workspace, or nil.
+func failureOf(workspaces []workspace) error {
+	var errs []error
+	for _, w := range workspaces {
+		errs = append(errs, w.err)
+	}
+	if worst := gravest(errs...); worst != nil {
+		return worst
+	}
+	return nil
 }

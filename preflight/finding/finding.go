@@ -51,7 +51,12 @@ type Finding struct {
 	Replacement string `json:"replacement,omitempty"`
 	// Waived findings are reported but fail nothing.
 	Waived bool `json:"waived"`
+	// Alias is set if audit and the commands that ask claude name this mistake differently. It is the other name.
+	Alias Name `json:"-"`
 }
+
+// Name is how a waiver refers to a finding.
+type Name struct{ ID, Subject string }
 
 // Fails reports whether the finding stops the job.
 func (f Finding) Fails(strict bool) bool {

@@ -172,3 +172,12 @@ func locate(file *settings.File, node *jsontree.Node) finding.Location {
 	}
 	return file.Locate(source.Span{Start: node.KeySpan.Start, End: node.Span.End})
 }
+
+// Kinds lists the checks' ids.
+func Kinds() []finding.Kind {
+	var kinds []finding.Kind
+	for _, check := range All {
+		kinds = append(kinds, finding.Kind{ID: check.ID, Doc: check.Doc})
+	}
+	return kinds
+}

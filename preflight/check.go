@@ -1,0 +1,27 @@
+package preflight
+
+import "context"
+
+// check proves that the job will have what the repository declares, and writes nothing.
+func (r request) check(ctx context.Context) ([]workspace, error) {
+	workspaces, missing, err := r.resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	workspaces = each(ctx, workspaces, checkHome, r.refuseLiveFork, r.compareLock)
+	if stop := failureOf(workspaces); stop != nil {
+		return stopped(ctx, append(workspaces, missing...), stop)
+	}
+
+	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
+	workspaces, err = readTrust(ctx, workspaces)
+	if err != nil {
+		return append(workspaces, missing...), err
+	}
+
+	workspaces = r.probeAll(ctx, workspaces)
+	workspaces = each(ctx, workspaces, r.judge, r.findUntrustedLosses, r.findDialogs)
+	workspaces = r.eachPassing(ctx, workspaces, r.runTests, r.proveSession, r.sendLivePrompt)
+	return append(r.noteUnusedWaivers(workspaces, jobKinds), missing...), nil
+}

@@ -1,0 +1,79 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"claude-preflight/preflight/internal/gate"
+	"claude-preflight/preflight/internal/git"
+	"claude-preflight/preflight/internal/job"
+)
+
+var errDrift = errors.New("the grants differ from the lock, so trust was not written and no command ran")
+
+// checkHome fails if there is no config to use, or if root would take over another account's.
+func checkHome(_ context.Context, w workspace) (workspace, error) {
+	if err := needConfig(w.job); err != nil {
+		return w, err
+	}
+	if os.Geteuid() != 0 {
+		return w, nil
+	}
+	passwd, _ := os.ReadFile("/etc/passwd")
+	return w, failWith(ExitRefused, gate.ForeignHome(w.Config, w.job.Home, string(passwd)))
+}
+
+func needConfig(j job.Job) error {
+	if j.Home != noHome || j.Getenv("CLAUDE_CONFIG_DIR") != "" {
+		return nil
+	}
+	return failWith(ExitConfig,
+		errors.New("cannot find the config: HOME is not set and this user has no home; set HOME or CLAUDE_CONFIG_DIR"))
+}
+
+// refuseFork fails in a checkout that CI made from a stranger's code.
+func (r request) refuseFork(ctx context.Context, w workspace) (workspace, error) {
+	if r.AllowFork {
+		return w, nil
+	}
+	repo := git.Repo{Root: w.Root, PathList: w.job.Getenv("PATH")}
+	head := func() string { return repo.Head(ctx) }
+	// CI's variables are ours, whatever the job's command does to its own.
+	return w, failWith(ExitRefused, gate.Fork(job.Env(r.Env).Get, head))
+}
+
+// refuseLiveFork keeps a live prompt from running a stranger's hooks.
+func (r request) refuseLiveFork(ctx context.Context, w workspace) (workspace, error) {
+	if !r.Live {
+		return w, nil
+	}
+	return r.refuseFork(ctx, w)
+}
+
+// refuseBroadKey fails if the trust key stands for far more than the workspace.
+func (r request) refuseBroadKey(_ context.Context, w workspace) (workspace, error) {
+	if r.AllowBroadTrust {
+		return w, nil
+	}
+	return w, failWith(ExitRefused, gate.Broad(w.job.Workspace, w.job.Home))
+}
+
+// reasonNotToTrust returns the gravest refusal or difference from a lock, or nil.
+func (r request) reasonNotToTrust(workspaces []workspace) error {
+	if failure := failureOf(workspaces); failure != nil {
+		return failure
+	}
+	for _, w := range workspaces {
+		if w.hasFailingFinding(r.Strict) {
+			return failWith(ExitFindings, errDrift)
+		}
+	}
+	return nil
+}
+
+// stopped ends a command early. It still reads the trust, for the report, and since a corrupt config is graver.
+func stopped(ctx context.Context, workspaces []workspace, reason error) ([]workspace, error) {
+	workspaces, err := readTrust(ctx, workspaces)
+	return workspaces, gravest(reason, err)
+}

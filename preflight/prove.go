@@ -1,0 +1,106 @@
+package preflight
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"claude-preflight/preflight/internal/job"
+	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/task"
+	"claude-preflight/probe"
+)
+
+// proof is what one complete probe showed, and the claude that gave it.
+type proof struct {
+	claude probe.Claude
+	ledger *ledger.Ledger
+}
+
+// probeAll probes each workspace, and reports the progress.
+func (r request) probeAll(ctx context.Context, workspaces []workspace) []workspace {
+	var turn sync.Mutex
+	done := 0
+	return each(ctx, workspaces, r.probe, func(_ context.Context, w workspace) (workspace, error) {
+		turn.Lock()
+		defer turn.Unlock()
+		done++
+		if r.Progress != nil {
+			r.Progress(done, len(workspaces))
+		}
+		return w, nil
+	})
+}
+
+// probe asks the job's claude what it loads in the workspace.
+func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
+	path, err := findClaude(w.job)
+	if err != nil {
+		return w, err
+	}
+	claude := r.claudes.at(ctx, path, w.job, r.Timeout)
+	w.ClaudePath = path
+
+	p, err := w.project()
+	if err != nil {
+		return w, err
+	}
+	if err := ledger.CheckLimits(p); err != nil {
+		return w, err
+	}
+
+	// The version and the lazy reads would otherwise wait for the probe.
+	var alongside task.Group
+	alongside.Go(func() error {
+		_, err := claude.version()
+		return err
+	})
+	defer p.Prefetch()()
+
+	started := time.Now()
+	accounts, err := ledger.Prove(ctx, p, claude.Witness)
+	r.Log.Debug().Str("dir", w.Dir).Dur("ms", time.Since(started)).Err(err).Msg("probed")
+	if failed, ok := errors.AsType[*probe.Error](err); ok && failed.Killed {
+		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)
+	}
+
+	_ = alongside.Wait()
+	w.ClaudeVersion, _ = claude.version()
+	if err != nil {
+		return w, err
+	}
+	w.proof = &proof{claude.Claude, accounts}
+	w.Verified = true
+	w.IgnoredLines = accounts.Said.Ignored
+	return w, nil
+}
+
+// wasDistrusted reports whether claude missed the trust in the config that we wrote.
+func (w workspace) wasDistrusted() bool {
+	return slices.ContainsFunc(w.IgnoredLines, func(line string) bool {
+		distrust, _ := probe.ParseDistrust(line)
+		return distrust.Config == w.Config
+	})
+}
+
+// claudes has one entry for each binary, so that workspaces share its answers.
+type claudes struct{ byPath sync.Map }
+
+type installed struct {
+	*ledger.Witness
+	version func() (string, error)
+}
+
+func (c *claudes) at(ctx context.Context, path string, j job.Job, timeout time.Duration) installed {
+	claude := probe.Claude{
+		Path: path, Env: j.Env, Timeout: timeout,
+		// A container with a read-only root may have no other place than the config's.
+		TempDirs: []string{j.Getenv("TMPDIR"), "/tmp", filepath.Dir(j.Config.Path)},
+	}
+	version := sync.OnceValues(func() (string, error) { return claude.Version(ctx) })
+	entry, _ := c.byPath.LoadOrStore(path, installed{&ledger.Witness{Claude: claude}, version})
+	return entry.(installed)
+}

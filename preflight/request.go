@@ -1,0 +1,57 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"claude-preflight/preflight/finding"
+)
+
+// request is the options, checked. The commands and their steps are its methods, and none of them changes it.
+type request struct {
+	Options
+	waivers []waiver
+	waived  map[finding.Name]bool
+	claudes *claudes
+}
+
+func newRequest(options Options) (request, error) {
+	if err := options.validate(); err != nil {
+		return request{}, err
+	}
+	waivers, err := readWaivers(options.Ignore, options.IgnoreFile)
+	if err != nil {
+		return request{}, failWith(ExitUsage, err)
+	}
+	if options.Log == nil {
+		options.Log = new(zerolog.Nop())
+	}
+	waived := map[finding.Name]bool{}
+	for _, waiver := range waivers {
+		waived[waiver.Name] = true
+	}
+	return request{Options: options, waivers: waivers, waived: waived, claudes: &claudes{}}, nil
+}
+
+func (o Options) validate() error {
+	is := func(commands ...Command) bool { return slices.Contains(commands, o.Command) }
+	switch {
+	case o.Stale && !is(CommandUntrust), o.Fix && !is(CommandAudit):
+		return usageError("--stale goes with untrust, and --fix with audit")
+	case len(o.Dirs) == 0 && !o.Stale:
+		return usageError("name the directory, as in `claude-preflight %s .`", o.Command)
+	case o.Timeout < 0:
+		return usageError("--timeout must be positive, such as 90s")
+	case o.DryRun && is(CommandAudit) && !o.Fix:
+		return usageError("audit writes nothing, so --dry-run goes with --fix")
+	case o.DryRun && is(CommandCheck, CommandShow, CommandTest, CommandDebrief):
+		return usageError("--dry-run goes with commands that write")
+	}
+	return nil
+}
+
+func usageError(format string, args ...any) error {
+	return failWith(ExitUsage, fmt.Errorf(format, args...))
+}

@@ -1,0 +1,32 @@
+package preflight
+
+import "context"
+
+// show lists every rule with its status, and all that the repository allows or runs.
+func (r request) show(ctx context.Context) ([]workspace, error) {
+	workspaces, err := r.resolveAll(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	workspaces = each(ctx, workspaces, checkHome, r.compareLock)
+	if stop := failureOf(workspaces); stop != nil {
+		return stopped(ctx, workspaces, stop)
+	}
+
+	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
+	workspaces, err = readTrust(ctx, workspaces)
+	if err != nil {
+		return workspaces, err
+	}
+	return each(ctx, workspaces, r.probeIfInstalled, r.judge, r.findUntrustedLosses, listGrants), nil
+}
+
+// probeIfInstalled leaves the rules unverified if there is no claude and none was named.
+func (r request) probeIfInstalled(ctx context.Context, w workspace) (workspace, error) {
+	_, notFound := findClaude(w.job)
+	if notFound == nil || w.job.Claude != "" {
+		return r.probe(ctx, w)
+	}
+	return w, nil
+}
