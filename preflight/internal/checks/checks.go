@@ -22,10 +22,14 @@ type Check struct {
 	// Judge, if set, says why one rule cannot match, whatever other rules there are.
 	Judge func(*Pass, *settings.Entry) *defect
 	Run   func(*Pass)
+	// Find returns the check's findings. Their ID is filled in for it.
+	Find func(*Input) []finding.Finding
 }
 
 // All lists the checks. Of several findings about one value, the first in this order is kept.
-var All = []Check{
+var All = slices.Concat(settingsChecks, jobChecks, extensionChecks)
+
+var settingsChecks = []Check{
 	ignoredSettings,
 	fileDiscarded,
 	fileNotLoaded,
@@ -43,10 +47,7 @@ var All = []Check{
 	claudeWarning,
 	unknownTool,
 	trackedLocalSettings,
-	ineffectiveMode,
 	wrongScope,
-	sandboxUnavailable,
-	hookFailsOpen,
 	settingsUnguarded,
 	skillFrontmatter,
 	skillBroadGrant,
@@ -63,6 +64,8 @@ type Input struct {
 	Config string
 	// OnMachine is false for an audit, which judges the files and not the machine that it runs on.
 	OnMachine bool
+	// IsGitIgnored reports whether git ignores a file, named from the checkout's root.
+	IsGitIgnored func(name string) bool
 }
 
 // Result is what the checks found.
@@ -94,6 +97,7 @@ type Pass struct {
 
 // Run runs all checks.
 func Run(ctx context.Context, input Input) Result {
+	input.IsGitIgnored = gitIgnoreLookup(ctx, input.Project)
 	p := &Pass{Input: input, ctx: ctx, reported: map[*jsontree.Node]int{}}
 	p.Dead, p.Repairs = map[*settings.Entry]Cause{}, map[*settings.Entry]string{}
 	p.judges = slices.DeleteFunc(slices.Clone(All), func(check Check) bool { return check.Judge == nil })
@@ -102,8 +106,12 @@ func Run(ctx context.Context, input Input) Result {
 	for _, check := range All {
 		if p.current = check.ID; check.Judge != nil {
 			p.reportDefects()
-		} else {
+		} else if check.Run != nil {
 			check.Run(p)
+		} else {
+			for _, f := range check.Find(&p.Input) {
+				p.report(nil, f)
+			}
 		}
 	}
 	Sort(p.Findings)

@@ -1,0 +1,6 @@
+package checks
+
+// jobChecks are about how claude is started: its flags, its mode and its tools.
+var jobChecks = []Check{
+	ineffectiveMode,
+}
