@@ -52,12 +52,22 @@ func Find(name, pathList, home string) (string, error) {
 	for _, dir := range []string{".local/bin", ".claude/local", ".npm-global/bin"} {
 		dirs = append(dirs, filepath.Join(home, dir))
 	}
-	for _, dir := range absolute(append(dirs, systemDirs...)) {
-		if path := filepath.Join(dir, name); isExecutable(path) {
-			return path, nil
-		}
+	if path := LookPath(name, strings.Join(append(dirs, systemDirs...), ":")); path != "" {
+		return path, nil
 	}
 	return "", &Error{Problem: name + " is not on PATH or in ~/.local/bin; install Claude Code, or give its path with --claude"}
+}
+
+// LookPath returns the program's path in the first absolute entry of pathList that has it, or "".
+// A relative entry would let the repository supply the program.
+func LookPath(name, pathList string) string {
+	for _, dir := range absolute(filepath.SplitList(pathList)) {
+		path := filepath.Join(dir, name)
+		if isExecutable(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 var systemDirs = []string{"/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin"}

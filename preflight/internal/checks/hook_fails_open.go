@@ -19,15 +19,21 @@ import (
 var hookFailsOpen = Check{
 	ID:  "hook-fails-open",
 	Doc: "A PreToolUse hook cannot run or cannot match, and the call goes ahead",
-	Run: func(p *Pass) {
-		for _, account := range p.loaded() {
+	Find: func(in *Input) (found []finding.Finding) {
+		judged := map[*jsontree.Node]bool{}
+		for _, account := range in.Loaded() {
 			for _, hook := range account.Hooks {
-				if hook.IsGuard() {
-					p.judgeMatcher(account.File, hook.Matcher)
-					p.judgeScript(account.File, hook.Node)
+				if !hook.IsGuard() {
+					continue
 				}
+				if !judged[hook.Matcher] {
+					found = append(found, judgeMatcher(account.File, hook.Matcher)...)
+				}
+				judged[hook.Matcher] = true
+				found = append(found, judgeScript(in, account.File, hook.Node)...)
 			}
 		}
+		return found
 	},
 }
 
@@ -35,10 +41,10 @@ var hookFailsOpen = Check{
 // The others exit with 2, which blocks the call.
 var opensWithoutScript = map[string]bool{"bash": true, "node": true, "python": false, "python3": false}
 
-func (p *Pass) judgeScript(file *settings.File, hook *jsontree.Node) {
+func judgeScript(p *Input, file *settings.File, hook *jsontree.Node) []finding.Finding {
 	command := shell.Handler(hook, p.Place())
 	if hook.Get("type").Str() != "command" || hook.Get("shell").Str() == "powershell" || !command.Alone {
-		return
+		return nil
 	}
 	call := command.Calls[0]
 	script := call.Words[0]
@@ -46,17 +52,17 @@ func (p *Pass) judgeScript(file *settings.File, hook *jsontree.Node) {
 	if interpreted && len(call.Words) > 1 && !strings.HasPrefix(call.Words[1], "-") {
 		script = call.Words[1]
 	} else if interpreted || !strings.Contains(script, "/") {
-		return
+		return nil
 	}
 	path := call.Path(script)
 	name := source.Name(p.Root, path)
 	if script == "" || !p.OnMachine && !source.Within(p.Root, path) {
-		return
+		return nil
 	}
 	problem, cure := scriptFault(path, name, interpreted)
 	// A build or an install may yet make a file that git ignores.
-	if problem == "" || !p.OnMachine && problem == missing && p.isIgnored(name) {
-		return
+	if problem == "" || !p.OnMachine && problem == missing && p.IsGitIgnored(name) {
+		return nil
 	}
 	f := finding.Finding{
 		Severity: finding.Error, Location: file.Locate(hook.Get("command").Span), Subject: hook.Get("command").Str(),
@@ -66,18 +72,10 @@ func (p *Pass) judgeScript(file *settings.File, hook *jsontree.Node) {
 		f.Severity, f.Message = finding.Warning, "this guard blocks every call: its script "+problem
 		f.Fix = "Python then exits with 2, which means deny. " + cure
 	}
-	p.report(hook, f)
+	return []finding.Finding{f}
 }
 
-const (
-	missing       = "is missing"
-	maxGitLookups = 20
-)
-
-func (p *Pass) isIgnored(name string) bool {
-	p.gitLookups++
-	return p.gitLookups <= maxGitLookups && p.Git.Ignores(p.ctx, name)
-}
+const missing = "is missing"
 
 func scriptFault(path, name string, interpreted bool) (problem, cure string) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {

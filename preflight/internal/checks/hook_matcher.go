@@ -15,19 +15,19 @@ import (
 
 const maxMatcher = 500
 
-func (p *Pass) judgeMatcher(file *settings.File, matcher *jsontree.Node) {
+func judgeMatcher(file *settings.File, matcher *jsontree.Node) []finding.Finding {
 	text := matcher.Str()
-	if _, judged := p.reported[matcher]; judged || len(text) > maxMatcher {
-		return
+	if len(text) > maxMatcher {
+		return nil
 	}
 	mended, fix := mendMatcher(text)
 	if mended == text {
-		return
+		return nil
 	}
-	p.report(matcher, finding.Finding{
+	return []finding.Finding{{
 		Severity: finding.Error, Location: file.Locate(matcher.Span), Subject: text, Replacement: jsontree.Quote(mended),
 		Message: "this guard never runs for the tool that it names", Fix: fix + " Use " + jsontree.Quote(mended) + ".",
-	})
+	}}
 }
 
 func mendMatcher(text string) (mended, why string) {

@@ -20,6 +20,8 @@ func (in *Input) Setting(path string) (*settings.File, *jsontree.Node) {
 	return in.Strongest(path, in.Loads)
 }
 
+const maxGitLookups = 20
+
 // gitIgnoreLookup asks git a limited number of times, since each answer costs a process.
 func gitIgnoreLookup(ctx context.Context, p *project.Project) func(name string) bool {
 	lookups := 0

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/probe"
 )
 
 const timeout = 5 * time.Second
@@ -24,7 +24,7 @@ type Repo struct {
 }
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
-	path := shell.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
+	path := probe.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
 	if path == "" {
 		return "", exec.ErrNotFound
 	}
