@@ -1,0 +1,158 @@
+// Package secret is the one place that hides credentials. It goes by their form and by the names beside them,
+// and would rather hide too much than too little.
+package secret
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Mask stands in for what was hidden.
+const Mask = "…"
+
+// Span is a range of bytes in a text.
+type Span = struct{ Start, End int }
+
+const (
+	nameParts = `token|secret|passw(?:or)?d|passphrase|credential|cookie|session|signature|bearer|authorization|apikey`
+	nameWords = `key|pat|pass|pwd|auth|dsn`
+	// name matches a name that speaks of a credential, such as GH_TOKEN, api-key or accessKey.
+	name = `(?:[\w.-]*(?i:` + nameParts + `)[\w.-]*|(?:[\w.-]*[_.-])?(?i:` + nameWords + `)|\w*[a-z](?:Key|Auth))`
+	// value matches one shell word. A quote that is never closed takes the rest of the text.
+	value = `((?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"';&|)])+)`
+	// headerValue runs to the closing quote, or to the end of the line.
+	headerValue = `([^"'\n]+)`
+	header      = `(?:-H|--headers?)`
+)
+
+var (
+	credentialName = regexp.MustCompile(`^` + name + `$`)
+	headerFlag     = regexp.MustCompile(`^` + header + `$`)
+	url            = regexp.MustCompile(`://[^\s"'<>]+`)
+	reference      = regexp.MustCompile(`^["']?(?:(?i:bearer|basic|token) )?(?:\$\w+|\$\{\w+\}|\*|…)["']?$`)
+	longWord       = regexp.MustCompile(`[\w+-]{20,}`)
+
+	// In each of these the first group is the credential.
+	forms = []*regexp.Regexp{
+		regexp.MustCompile(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
+		regexp.MustCompile(`(?:^|[^\w.-])` + name + `=` + value),
+		regexp.MustCompile(`(?:^|\s)--?` + name + `[ \t]+` + value),
+		regexp.MustCompile(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
+		regexp.MustCompile(`(?:^|[^\w.-])` + name + `: +` + headerValue),
+		regexp.MustCompile(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
+		regexp.MustCompile(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
+		regexp.MustCompile(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
+		regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
+		regexp.MustCompile(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
+		regexp.MustCompile(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
+	}
+)
+
+// IsName reports whether a key, a variable or a flag is named like one that holds a credential.
+func IsName(text string) bool { return credentialName.MatchString(text) }
+
+// Holds reports whether every value under this key of a settings file, a server or frontmatter is secret.
+func Holds(key string) bool {
+	return strings.EqualFold(key, "env") || strings.EqualFold(key, "headers")
+}
+
+// Hide masks the credentials in a command line, a URL or any other text: the values of assignments and headers,
+// what follows a flag such as --token, the user, query and fragment of a URL, and words that look like tokens.
+func Hide(text string) string {
+	var hidden strings.Builder
+	end := 0
+	for _, span := range Find(text) {
+		hidden.WriteString(text[end:span.Start] + Mask)
+		end = span.End
+	}
+	return hidden.String() + text[end:]
+}
+
+// HideArgument is like [Hide] for one of a program's arguments, given the one before it.
+func HideArgument(previous, argument string) string {
+	field, _, hasColon := strings.Cut(argument, ":")
+	isFlagged := strings.HasPrefix(previous, "-") && IsName(previous) && !strings.HasPrefix(argument, "--")
+	switch {
+	case reference.MatchString(argument):
+		return argument
+	case hasColon && (headerFlag.MatchString(previous) || previous == "-u" || previous == "--user"):
+		return Hide(field) + ":" + Mask
+	case isFlagged, headerFlag.MatchString(previous):
+		return Mask
+	}
+	// No shell splits an argument, so a credential may go on past a space.
+	spans := Find(argument)
+	if len(spans) > 0 && strings.HasSuffix(argument[:spans[0].Start], "=") {
+		return argument[:spans[0].Start] + Mask
+	}
+	return Hide(argument)
+}
+
+// Find returns the places that [Hide] masks. They are in order and do not overlap.
+func Find(text string) []Span {
+	var spans []Span
+	for _, form := range forms {
+		for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
+			spans = append(spans, Span{match[2], match[3]})
+		}
+	}
+	for _, match := range url.FindAllStringIndex(text, -1) {
+		spans = append(spans, inURL(text, match[0]+len("://"), match[1])...)
+	}
+	for _, match := range longWord.FindAllStringIndex(text, -1) {
+		if looksRandom(text[match[0]:match[1]]) {
+			spans = append(spans, Span{match[0], match[1]})
+		}
+	}
+	return Merge(slices.DeleteFunc(spans, func(span Span) bool {
+		return span.Start == span.End || reference.MatchString(text[span.Start:span.End])
+	}))
+}
+
+// Merge sorts the spans and joins those that touch.
+func Merge(spans []Span) []Span {
+	slices.SortFunc(spans, func(a, b Span) int { return cmp.Compare(a.Start, b.Start) })
+	var merged []Span
+	for _, span := range spans {
+		last := len(merged) - 1
+		if last >= 0 && span.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, span.End)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
+
+// inURL finds the user and password, and all that follows the path. A password may hold a slash.
+func inURL(text string, start, end int) []Span {
+	var spans []Span
+	rest := text[start:end]
+	query := strings.IndexAny(rest, "?#")
+	if query >= 0 {
+		spans = append(spans, Span{start + query + 1, end})
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	at := strings.LastIndex(rest, "@")
+	if at >= 0 && strings.ContainsAny(host, ":@") {
+		spans = append(spans, Span{start, start + at})
+	}
+	return spans
+}
+
+// looksRandom tells a token from a long name by how often it changes between digits, capitals and small letters.
+func looksRandom(word string) bool {
+	changes, previous := 0, 0
+	for _, char := range word {
+		class := slices.IndexFunc([]string{"az", "AZ", "09"}, func(ends string) bool {
+			return rune(ends[0]) <= char && char <= rune(ends[1])
+		})
+		if class >= 0 && class != previous {
+			changes++
+			previous = class
+		}
+	}
+	return changes >= 6 && strings.ContainsAny(word, "0123456789") || changes*2 >= len(word)
+}
