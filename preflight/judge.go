@@ -22,6 +22,7 @@ func (r request) judge(ctx context.Context, w workspace) (workspace, error) {
 		input.Ledger = ledger.Assume(p)
 	} else {
 		input.Ledger = w.proof.ledger
+		w.Mode = input.Mode().Name
 	}
 	return r.judgeWith(ctx, w, input)
 }

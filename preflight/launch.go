@@ -40,7 +40,7 @@ func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	}, place.Dir)
 	return job.Job{
 		Workspace: place, Config: config, Home: home, UserDir: config.UserDir, ManagedDir: r.managedDir(),
-		Claude: r.Claude, Env: env, Flags: flags, Interactive: r.Interactive,
+		Claude: r.Claude, Env: env, Flags: flags, Terminal: r.Interactive, Interactive: r.Interactive,
 	}, err
 }
 

@@ -1,98 +1,147 @@
 package probe
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
 
-// Flags are those of claude's command-line flags that bear on permissions.
+// Flags are those of claude's command-line flags that decide what a job may do.
 type Flags struct {
 	Settings        string  // a file, or JSON
 	SettingSources  *string // nil if absent; empty switches all three sources off
 	AllowedTools    []string
 	DisallowedTools []string
 	AddDirs         []string
-	PermissionMode  string
+	// PermissionMode is also set by --dangerously-skip-permissions, which wins over --permission-mode.
+	PermissionMode string
+	// AllowsBypass is --allow-dangerously-skip-permissions, which offers that mode without starting in it.
+	AllowsBypass         bool
+	PermissionPromptTool string
+
+	Print      bool
+	Bare       bool
+	SafeMode   bool
+	Restricted bool     // also switches the setting sources off
+	Tools      []string // nil if absent; each value can be a list
+	Agent      string
+	Agents     string // a file, or JSON
+	Model      string
+	Worktree   *string // nil if absent; empty lets claude choose the name
+
+	MCPConfigs      []string // each a file, or JSON
+	StrictMCPConfig bool
+	PluginDirs      []string
+	PluginURLs      []string
 }
 
-// ParseFlags picks the permission flags out of claude's arguments, and leaves the rest behind.
-func ParseFlags(args []string) (flags Flags, err error) {
-	var skipsPermissions, restricted bool
-	for len(args) > 0 && args[0] != "--" {
-		name, attached, isAttached := strings.Cut(args[0], "=")
-		args = args[1:]
-		one := func() (value string) {
-			if isAttached {
-				return attached
-			}
-			if len(args) == 0 {
-				err = fmt.Errorf("claude's %s has no value; give one, as in --claude-arg=%[1]s=VALUE", name)
-				return ""
-			}
-			value, args = args[0], args[1:]
-			return value
-		}
-		// Like claude, a list flag takes every word up to the next flag, unless written with "=".
-		many := func() []string {
-			values := []string{one()}
-			for !isAttached && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-				values, args = append(values, args[0]), args[1:]
-			}
-			return values
-		}
-		switch name {
+// ParseFlags picks the [Flags] out of claude's arguments, and leaves the rest behind.
+func ParseFlags(args []string) (Flags, error) {
+	var flags Flags
+	var skipsPermissions bool
+	line := commandLine{rest: args}
+	for line.nextFlag() {
+		switch line.name {
 		case "--settings":
-			flags.Settings = one()
+			flags.Settings = line.value()
 		case "--setting-sources":
-			flags.SettingSources = new(one())
+			flags.SettingSources = new(line.value())
 		case "--allowedTools", "--allowed-tools":
-			flags.AllowedTools = append(flags.AllowedTools, many()...)
+			flags.AllowedTools = append(flags.AllowedTools, line.values()...)
 		case "--disallowedTools", "--disallowed-tools":
-			flags.DisallowedTools = append(flags.DisallowedTools, many()...)
+			flags.DisallowedTools = append(flags.DisallowedTools, line.values()...)
 		case "--add-dir":
-			flags.AddDirs = append(flags.AddDirs, many()...)
+			flags.AddDirs = append(flags.AddDirs, line.values()...)
 		case "--permission-mode":
-			flags.PermissionMode = one()
+			flags.PermissionMode = line.value()
 		case "--dangerously-skip-permissions":
 			skipsPermissions = true
+		case "--allow-dangerously-skip-permissions":
+			flags.AllowsBypass = true
+		case "--permission-prompt-tool":
+			flags.PermissionPromptTool = line.value()
+		case "-p", "--print":
+			flags.Print = true
+		case "--bare":
+			flags.Bare = true
+		case "--safe-mode":
+			flags.SafeMode = true
 		case "--restricted":
-			restricted = true
-		case "--system-prompt", "--append-system-prompt":
-			one() // Free text, which may look like a flag.
+			flags.Restricted = true
+		case "--tools":
+			flags.Tools = append(flags.Tools, line.values()...)
+		case "--agent":
+			flags.Agent = line.value()
+		case "--agents":
+			flags.Agents = line.value()
+		case "--model":
+			flags.Model = line.value()
+		case "-w", "--worktree":
+			flags.Worktree = new(line.optionalValue())
+		case "--mcp-config":
+			flags.MCPConfigs = append(flags.MCPConfigs, line.values()...)
+		case "--strict-mcp-config":
+			flags.StrictMCPConfig = true
+		case "--plugin-dir":
+			flags.PluginDirs = append(flags.PluginDirs, line.value())
+		case "--plugin-url":
+			flags.PluginURLs = append(flags.PluginURLs, line.value())
+		case "--system-prompt", "--append-system-prompt", "--append-subagent-system-prompt", "-n", "--name":
+			line.value() // Free text, which may look like a flag.
 		}
 	}
 	if skipsPermissions {
 		flags.PermissionMode = "bypassPermissions"
 	}
-	if restricted {
+	if flags.Restricted {
 		flags.SettingSources = new("")
 	}
-	return flags, err
+	return flags, line.err
 }
 
 // Loads reports whether --setting-sources leaves "user", "project" or "local" switched on.
 func (f Flags) Loads(source string) bool {
-	return f.SettingSources == nil || slices.ContainsFunc(strings.Split(*f.SettingSources, ","),
-		func(name string) bool { return strings.TrimSpace(name) == source })
+	isSource := func(name string) bool { return strings.TrimSpace(name) == source }
+	return f.SettingSources == nil || slices.ContainsFunc(strings.Split(*f.SettingSources, ","), isSource)
 }
 
-// args attaches each value to its flag, so that no value can be read as a flag or a prompt.
-func (f Flags) args() []string {
-	var args []string
-	add := func(name string, values ...string) {
-		for _, value := range values {
-			args = append(args, name+"="+value)
-		}
-	}
-	add("--allowedTools", f.AllowedTools...)
-	add("--disallowedTools", f.DisallowedTools...)
-	add("--add-dir", f.AddDirs...)
-	if f.SettingSources != nil {
-		add("--setting-sources", *f.SettingSources)
-	}
-	if f.PermissionMode != "" {
-		add("--permission-mode", f.PermissionMode)
+// VerdictArgs returns the flags that decide whether a call is allowed. It leaves out --settings, and those that
+// start programs, make a worktree, switch hooks off or hand the asking to someone else.
+func (f Flags) VerdictArgs() []string {
+	args := slices.Concat(f.args(), attach("--tools", f.Tools...))
+	args = append(args, attachIfSet("--agent", f.Agent)...)
+	args = append(args, attachIfSet("--agents", f.Agents)...)
+	args = append(args, attachIfSet("--model", f.Model)...)
+	if f.Restricted {
+		args = append(args, "--restricted")
 	}
 	return args
+}
+
+// args returns the flags that decide which rules load.
+func (f Flags) args() []string {
+	args := slices.Concat(
+		attach("--allowedTools", f.AllowedTools...),
+		attach("--disallowedTools", f.DisallowedTools...),
+		attach("--add-dir", f.AddDirs...),
+		attachIfSet("--permission-mode", f.PermissionMode),
+	)
+	if f.SettingSources != nil {
+		args = append(args, attach("--setting-sources", *f.SettingSources)...)
+	}
+	return args
+}
+
+// attach joins each value to its flag, so that no value can be read as a flag or a prompt.
+func attach(name string, values ...string) (args []string) {
+	for _, value := range values {
+		args = append(args, name+"="+value)
+	}
+	return args
+}
+
+func attachIfSet(name, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return attach(name, value)
 }

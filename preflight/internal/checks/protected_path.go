@@ -32,7 +32,7 @@ var protectedPath = Check{
 		if !protected {
 			return nil
 		}
-		if mode, _, _ := p.mode(); mode == bypassMode {
+		if p.Mode().Name == bypassMode {
 			return nil
 		}
 		return dead("Writes there always need a person's approval, whatever is allowed. Move the data to a folder of its own.")

@@ -12,7 +12,8 @@ var settingsUnguarded = Check{
 	ID:  "settings-unguarded",
 	Doc: "In auto or bypass mode, no rule stops the agent from editing its own settings",
 	Run: func(p *Pass) {
-		mode, file, node := p.mode()
+		chosen := p.Mode()
+		mode, file, node := chosen.Name, chosen.File, chosen.Node
 		if mode != autoMode && mode != bypassMode {
 			return
 		}

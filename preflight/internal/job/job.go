@@ -20,6 +20,8 @@ type Job struct {
 	Claude string
 	Env    Env
 	Flags  probe.Flags
+	// Terminal is true for a session on a terminal, with or without a person: Interactive, or claude without -p.
+	Terminal bool
 	// Interactive is true for a terminal session that nobody answers.
 	Interactive bool
 }
