@@ -8,64 +8,87 @@ import (
 	"io"
 	"os"
 
-	"golang.org/x/term"
-
 	"claude-preflight/cmd/claude-preflight/internal/render"
 	"claude-preflight/preflight"
 )
 
 // deliver prints the report and returns the exit code.
-func (c *call) deliver(report preflight.Report) int {
-	if c.format == "" && os.Getenv("GITHUB_ACTIONS") == "true" {
-		c.format = "github"
+func (a *app) deliver(report preflight.Report) preflight.ExitCode {
+	format := a.Format
+	if format == "" && a.env.get("GITHUB_ACTIONS") == "true" {
+		format = "github"
 	}
-	stream := os.Stdout
-	if len(c.argv) > 0 || report.ExitCode == preflight.ExitUsage && c.format != "json" && c.format != "sarif" {
-		stream = os.Stderr
-	}
-	style := render.Style{
-		Quiet: c.quiet, Verbose: c.verbose, Version: version, Checkout: os.Getenv("GITHUB_WORKSPACE"),
-		Colour: isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
-	}
-	style.Host, _ = os.Hostname()
+	stream := a.streamFor(report, format)
+	style := a.styleFor(stream)
 
 	out := bufio.NewWriterSize(stream, 64<<10)
 	var err error
-	switch c.format {
+	switch format {
 	case "json":
 		err = render.JSON(out, report)
 	case "sarif":
 		err = render.SARIF(out, report, style)
 	case "github":
 		render.GitHub(out, report, style)
-		complain(publishToGitHub(report))
+		a.complain(a.publishToGitHub(report))
 	default:
 		render.Text(out, report, style)
 	}
-	if c.sarifFile != "" {
-		var sarif bytes.Buffer
-		err = errors.Join(err, render.SARIF(&sarif, report, style), os.WriteFile(c.sarifFile, sarif.Bytes(), 0o644))
+	err = errors.Join(err, out.Flush(), a.saveSARIF(report, style))
+	a.complain(err)
+	if err != nil && report.OK {
+		return preflight.ExitUnverified
 	}
-	if err = errors.Join(err, out.Flush()); err != nil && report.OK {
-		report.ExitCode = preflight.ExitUnverified
+	return report.ExitCode
+}
+
+// streamFor leaves stdout to CMD, and keeps a usage error in words off it.
+func (a *app) streamFor(report preflight.Report, format string) io.Writer {
+	isDocument := format == "json" || format == "sarif"
+	if len(a.jobCommand) > 0 || report.ExitCode == preflight.ExitUsage && !isDocument {
+		return a.Err
 	}
-	complain(err)
-	return int(report.ExitCode)
+	return a.Out
+}
+
+func (a *app) styleFor(stream io.Writer) render.Style {
+	host, _ := os.Hostname() // It only labels a failure.
+	return render.Style{
+		Quiet:    a.Quiet,
+		Verbose:  a.Verbose,
+		Colour:   isTerminal(stream) && a.env.get("NO_COLOR") == "" && a.env.get("TERM") != "dumb",
+		Host:     host,
+		Version:  ourVersion(),
+		Checkout: a.env.get("GITHUB_WORKSPACE"),
+	}
+}
+
+func (a *app) saveSARIF(report preflight.Report, style render.Style) error {
+	if a.SarifFile == "" {
+		return nil
+	}
+	var sarif bytes.Buffer
+	if err := render.SARIF(&sarif, report, style); err != nil {
+		return err
+	}
+	if err := os.WriteFile(a.SarifFile, sarif.Bytes(), 0o644); err != nil {
+		return fmt.Errorf("cannot write --sarif-file: %w; name a file in a folder that exists and is writable", err)
+	}
+	return nil
 }
 
 // publishToGitHub writes the step's outputs, summary and JSON report, each if the runner offers a place for it.
-func publishToGitHub(report preflight.Report) error {
-	var reportPath string
-	var saveErr error
-	if dir := os.Getenv("RUNNER_TEMP"); dir != "" {
-		reportPath, saveErr = saveReport(dir, report)
-	}
-	return errors.Join(saveErr,
-		appendTo(os.Getenv("GITHUB_OUTPUT"), render.GitHubOutputs(report, reportPath)),
-		appendTo(os.Getenv("GITHUB_STEP_SUMMARY"), render.Summary(report)))
+func (a *app) publishToGitHub(report preflight.Report) error {
+	reportPath, err := saveReport(a.env.get("RUNNER_TEMP"), report)
+	return errors.Join(err,
+		appendTo(a.env.get("GITHUB_OUTPUT"), render.GitHubOutputs(report, reportPath)),
+		appendTo(a.env.get("GITHUB_STEP_SUMMARY"), render.Summary(report)))
 }
 
 func saveReport(dir string, report preflight.Report) (path string, err error) {
+	if dir == "" {
+		return "", nil
+	}
 	file, err := os.CreateTemp(dir, "claude-preflight-*.json")
 	if err != nil {
 		return "", err
@@ -84,11 +107,3 @@ func appendTo(path, text string) error {
 	_, err = io.WriteString(file, text)
 	return errors.Join(err, file.Close())
 }
-
-func complain(err error) {
-	if err != nil {
-		fmt.Fprintln(render.Safe(os.Stderr), "claude-preflight:", err)
-	}
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

@@ -12,82 +12,56 @@ import (
 	"runtime/debug"
 	"syscall"
 
-	"github.com/rs/zerolog"
-
-	"claude-preflight/cmd/claude-preflight/internal/render"
 	"claude-preflight/preflight"
 )
 
-// version is set by the release build.
-var version = "dev"
+// Streams are a process's standard streams.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
 
 func main() {
 	// The process is short, and nearly all that it allocates stays in use.
 	debug.SetGCPercent(300)
-	os.Exit(run(os.Args[1:]))
+	os.Exit(Main(os.Args[1:], os.Environ(), Streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
-func run(args []string) (code int) {
+// Main carries out a command line and returns its exit code. If a CMD starts, it does not return.
+func Main(args, env []string, streams Streams) (code int) {
+	ctx, stop := untilSignal()
+	defer stop()
+	a := &app{Streams: streams, ctx: ctx, env: env}
 	defer func() {
 		if cause := recover(); cause != nil {
-			fmt.Fprintf(render.Safe(os.Stderr), "claude-preflight: internal error, please report it: %v\n%s", cause, debug.Stack())
+			a.complain(fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack()))
 			code = int(preflight.ExitUnverified)
 		}
 	}()
 
-	call, err := parse(args)
-	if errors.Is(err, errAnswered) {
+	err := a.dispatch(args)
+	if err == nil {
 		return 0
 	}
-	if err == nil && call.user != "" {
-		err = becomeUser(call.user)
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
-	if err == nil && len(call.argv) > 0 {
-		err = ensureHome()
-	}
-	if err != nil {
-		return call.deliver(preflight.Failure(call.Command, preflight.ExitUsage, err))
-	}
-
-	ctx := untilSignal()
-	call.Env = os.Environ()
-	call.watch(os.Stderr)
-	next := call.prepareCommand()
-	report, _ := preflight.Run(ctx, call.Options) // The report holds the error.
-	if code := call.deliver(report); code != 0 || next == nil || call.DryRun {
-		return code
-	}
-	if ctx.Err() != nil {
-		return int(preflight.ExitUnverified)
-	}
-	return next.exec(report)
+	return int(a.deliver(preflight.Failure(a.command, preflight.ExitUsage, err)))
 }
 
-// untilSignal leaves a signal that was ignored at the start, as under nohup, ignored for CMD too.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	received := make(chan os.Signal, 1)
-	for _, stop := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		if !signal.Ignored(stop) {
-			signal.Notify(received, stop)
-		}
-	}
-	go func() { cancel(fmt.Errorf("stopped by a signal (%v)", <-received)) }()
-	return ctx
-}
+// exitStatus ends a command that has said all that it has to. Any other error is a usage error.
+type exitStatus int
 
-// watch sends diagnostics or progress to stderr.
-func (c *call) watch(stderr *os.File) {
-	if c.verbose {
-		console := zerolog.ConsoleWriter{Out: render.Safe(stderr), NoColor: true, TimeFormat: "15:04:05"}
-		c.Log = new(zerolog.New(zerolog.SyncWriter(console)).With().Timestamp().Logger())
-	} else if len(c.Dirs) > 1 && !c.quiet && isTerminal(stderr) {
-		c.Progress = func(done, total int) {
-			line := fmt.Sprintf("\rproven %d of %d", done, total)
-			if done == total {
-				line = "\r\x1b[K"
-			}
-			_, _ = io.WriteString(stderr, line)
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// untilSignal returns a context that a signal cancels.
+// A signal that was ignored at the start, as under nohup, stays ignored, for CMD too.
+func untilSignal() (context.Context, context.CancelFunc) {
+	var signals []os.Signal
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
+		if !signal.Ignored(s) {
+			signals = append(signals, s)
 		}
 	}
+	return signal.NotifyContext(context.Background(), signals...)
 }
