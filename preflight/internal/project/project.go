@@ -34,6 +34,12 @@ type Project struct {
 	Files []*settings.File
 	// Skills reads the skills, commands and agents on first use.
 	Skills func() ([]*skill.Skill, error)
+	// Agents reads the agents of every scope on first use, the strongest first, with those that do not load.
+	Agents func() []*Agent
+	// ServerFiles reads the managed, flag and .mcp.json server lists on first use, the strongest first.
+	ServerFiles func() []*ServerFile
+	// ConfigServers reads the server lists in claude's config on first use, the strongest first.
+	ConfigServers func() []*ServerFile
 	// Bans reads what the CLAUDE.md files forbid, on first use.
 	Bans func() []prose.Ban
 	// Tracked says for each local settings file whether git tracks it. One that git cannot judge is absent.
@@ -62,6 +68,9 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	}
 
 	p.Skills = sync.OnceValues(func() ([]*skill.Skill, error) { return skill.Find(job.Root, p.DirsToRoot()) })
+	p.Agents = sync.OnceValue(p.agents)
+	p.ServerFiles = sync.OnceValue(p.serverFiles)
+	p.ConfigServers = sync.OnceValue(p.configServers)
 	p.Bans = sync.OnceValue(p.bans)
 	p.Tracked = sync.OnceValue(func() map[*settings.File]bool { return p.trackedLocals(ctx) })
 	return p, nil

@@ -1,0 +1,172 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/preflight/internal/source"
+)
+
+// ServersKey is the key under which a file lists its MCP servers.
+const ServersKey = "mcpServers"
+
+// ErrNoFile is for a file that --mcp-config names and that is not there.
+var ErrNoFile = errors.New("it does not exist")
+
+// ServerFile is a place that declares MCP servers.
+type ServerFile struct {
+	*source.File
+	// Scope is Project for an .mcp.json, Flag for --mcp-config, and User or Local for the parts of claude's config.
+	Scope settings.Scope
+	// Root is nil for an empty file. For a broken one it is as much as could be made out.
+	Root *jsontree.Node
+	// Broken says why the file could not be read or parsed.
+	Broken error
+}
+
+// Server is one declared MCP server. Its Node can hold credentials, so show nothing of it but the name.
+type Server struct {
+	Name string
+	File *ServerFile
+	Node *jsontree.Node
+}
+
+var notInToolName = regexp.MustCompile(`[^\w-]`)
+
+// InToolName returns a server's name as it stands in the names of its tools, and so in rules.
+func InToolName(server string) string { return notInToolName.ReplaceAllString(server, "_") }
+
+// Servers returns what the file declares, even if it is broken.
+func (f *ServerFile) Servers() []Server {
+	var servers []Server
+	for _, node := range f.Root.Get(ServersKey).Members() {
+		servers = append(servers, Server{Name: node.Key, File: f, Node: node})
+	}
+	return servers
+}
+
+// Servers returns every server in the job's files, flags and config, whether or not it starts. A name can repeat.
+// Plugins and an account can bring more.
+func (p *Project) Servers() []Server {
+	var servers []Server
+	for _, file := range slices.Concat(p.ServerFiles(), p.ConfigServers()) {
+		servers = append(servers, file.Servers()...)
+	}
+	return servers
+}
+
+// ServerNames returns the names of [Project.Servers], sorted and each once.
+func (p *Project) ServerNames() []string { return namesOf(p.Servers()) }
+
+// ProjectServerNames returns the names in the .mcp.json files that claude can parse, sorted and each once.
+func (p *Project) ProjectServerNames() []string {
+	var servers []Server
+	for _, file := range p.ServerFiles() {
+		if file.Scope == settings.Project && file.Broken == nil {
+			servers = append(servers, file.Servers()...)
+		}
+	}
+	return namesOf(servers)
+}
+
+func namesOf(servers []Server) []string {
+	var names []string
+	for _, server := range servers {
+		names = append(names, server.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// ReadServerFile returns nil if there is no such file.
+func (p *Project) ReadServerFile(scope settings.Scope, path string) *ServerFile {
+	text := source.Read(p.Root, path)
+	if text == nil {
+		return nil
+	}
+	return parseServerFile(scope, text)
+}
+
+func parseServerFile(scope settings.Scope, text *source.File) *ServerFile {
+	file := &ServerFile{File: text, Scope: scope}
+	file.Root, file.Broken = jsontree.Parse(text)
+	// Claude takes UTF-16 in a settings file, but not here.
+	if bytes.HasPrefix(text.Raw, []byte{0xFF, 0xFE}) {
+		file.Broken = &jsontree.SyntaxError{Problem: "it is not UTF-8", Cure: "Save it as UTF-8."}
+	}
+	return file
+}
+
+func (p *Project) serverFiles() []*ServerFile {
+	files := []*ServerFile{p.ReadServerFile(settings.Managed, filepath.Join(p.ManagedDir, "managed-mcp.json"))}
+	for _, value := range slices.Backward(p.Flags.MCPConfigs) {
+		files = append(files, p.flagServerFile(value))
+	}
+	// Unlike settings, an .mcp.json counts in every parent directory, even outside the checkout.
+	for dir := p.Dir; ; dir = filepath.Dir(dir) {
+		files = append(files, p.ReadServerFile(settings.Project, filepath.Join(dir, ".mcp.json")))
+		if dir == filepath.Dir(dir) {
+			return slices.DeleteFunc(files, func(file *ServerFile) bool { return file == nil })
+		}
+	}
+}
+
+func (p *Project) flagServerFile(value string) *ServerFile {
+	if strings.HasPrefix(strings.TrimSpace(value), "{") {
+		return parseServerFile(settings.Flag, source.Inline("--mcp-config", value))
+	}
+	path := shell.Call{Dir: p.Dir}.Path(value)
+	if file := p.ReadServerFile(settings.Flag, path); file != nil {
+		return file
+	}
+	return &ServerFile{File: source.Inline(source.Name(p.Root, path), ""), Scope: settings.Flag, Broken: ErrNoFile}
+}
+
+// configPart is what claude's config says about servers, at its top level or for one project.
+type configPart struct {
+	Servers      jsontext.Value `json:"mcpServers,omitzero"`
+	Disabled     jsontext.Value `json:"disabledMcpServers,omitzero"`
+	DisabledJSON jsontext.Value `json:"disabledMcpjsonServers,omitzero"`
+}
+
+// configServers keeps only those parts of the config, which can be very large.
+// A config that cannot be read is reported when trust is looked up.
+func (p *Project) configServers() []*ServerFile {
+	file, _, err := source.Open(p.Config.Path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, 1<<30))
+	if err != nil {
+		return nil
+	}
+	var config struct {
+		User     configPart            `json:",inline"`
+		Projects map[string]configPart `json:"projects"`
+	}
+	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &config, lenient) != nil {
+		return nil
+	}
+	asFile := func(scope settings.Scope, part configPart) *ServerFile {
+		text, _ := json.Marshal(part, lenient) // It was JSON a moment ago.
+		return parseServerFile(scope, source.Inline(p.Config.Path, string(text)))
+	}
+	var files []*ServerFile
+	for _, key := range p.Keys {
+		files = append(files, asFile(settings.Local, config.Projects[key]))
+	}
+	return append(files, asFile(settings.User, config.User))
+}
