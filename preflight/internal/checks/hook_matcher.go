@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
@@ -31,11 +32,11 @@ func judgeMatcher(file *settings.File, matcher *jsontree.Node) []finding.Finding
 }
 
 func mendMatcher(text string) (mended, why string) {
-	if asRule := rule.Parse(text); asRule.Flaw == rule.Sound && asRule.RawSpec != "" && rule.IsKnownTool(asRule.Tool) {
+	if asRule := rule.Parse(text); asRule.Flaw == rule.Sound && asRule.RawSpec != "" && claudecode.IsTool(asRule.Tool) {
 		pattern, err := regexp.Compile(text)
 		var invalid *syntax.Error
 		if errors.As(err, &invalid) && (invalid.Code == syntax.ErrMissingRepeatArgument || invalid.Code == syntax.ErrInvalidRepeatOp) ||
-			err == nil && !strings.Contains(text, "mcp__") && !slices.ContainsFunc(rule.Tools, pattern.MatchString) {
+			err == nil && !strings.Contains(text, "mcp__") && !slices.ContainsFunc(claudecode.Tools, pattern.MatchString) {
 			return asRule.Tool, `A matcher sees the tool's name only; a rule goes into the hook's "if".`
 		}
 	}
@@ -45,7 +46,7 @@ func mendMatcher(text string) (mended, why string) {
 	}
 	mended = text
 	for i, name := range names {
-		if meant := likelyMeant(strings.TrimSpace(name), rule.Tools); meant != "" && !strings.Contains(text, meant) {
+		if meant := likelyMeant(strings.TrimSpace(name), claudecode.Tools); meant != "" && !strings.Contains(text, meant) {
 			names[i] = meant
 			mended = strings.Join(names, "|")
 		}

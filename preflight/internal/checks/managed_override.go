@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
@@ -25,7 +26,7 @@ var managedOverride = Check{
 				}
 			}
 		}
-		p.reportOverride(ledger.RulesOnlyKey, rules)
+		p.reportOverride(claudecode.RulesOnlyKey, rules)
 		namesHooks := func(item *jsontree.Node) bool { return item.Str() == "hooks" }
 		for _, key := range []string{"allowManagedHooksOnly", "disableAllHooks", "strictPluginOnlyCustomization"} {
 			if _, node := p.policy(key); node.Is(jsontree.True) || slices.ContainsFunc(node.Items(), namesHooks) {

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 )
@@ -41,7 +42,7 @@ func (p *Pass) reportSkippedHooks(account *ledger.Account) {
 			Message: "claude skips this hook entry", Fix: sentence(reason),
 		}
 		event := strings.Join(path[1:min(len(path), 2)], "")
-		if meant := likelyMeant(event, ledger.Events); meant != "" {
+		if meant := likelyMeant(event, claudecode.HookEvents.All()); meant != "" {
 			event, f.Location, f.Replacement = meant, account.Locate(node.KeySpan), `"`+meant+`"`
 			f.Fix += " Use " + f.Replacement + "."
 		}

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 )
 
@@ -37,7 +37,7 @@ var unknownKey = Check{
 var keysUnder = map[string][]string{
 	"":            {"permissions", "hooks", "sandbox", "disableAutoMode"},
 	"permissions": {"allow", "ask", "deny", "additionalDirectories", "defaultMode", "disableBypassPermissionsMode", "disableAutoMode"},
-	"hooks":       ledger.Events,
+	"hooks":       claudecode.HookEvents.All(),
 	"sandbox":     {"enabled", "failIfUnavailable", "allowUnsandboxedCommands"},
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
@@ -29,7 +30,7 @@ var unknownTool = Check{
 	ID: unmatchableID,
 	Run: func(p *Pass) {
 		for _, row := range p.rows() {
-			if p.Said == nil && row.List != settings.Directory && !rule.IsKnownTool(row.Tool) && !strings.ContainsAny(row.Tool, "_*") {
+			if p.Said == nil && row.List != settings.Directory && !claudecode.IsTool(row.Tool) && !strings.ContainsAny(row.Tool, "_*") {
 				p.report(row.Node, finding.Finding{
 					Severity: finding.Note, Location: row.Locate(), Subject: row.Text, Message: "this tool is not one that we know",
 					Fix: "If it is not new in Claude Code, the rule matches nothing.",
@@ -70,14 +71,14 @@ func isProse(text string) bool {
 }
 
 func badTool(p *Pass, e *settings.Entry) *defect {
-	if tool, rest, ok := strings.Cut(e.Tool, ":"); ok && rule.IsKnownTool(tool) && e.RawSpec == "" {
+	if tool, rest, ok := strings.Cut(e.Tool, ":"); ok && claudecode.IsTool(tool) && e.RawSpec == "" {
 		if rest = strings.TrimSpace(rest); rest == "*" {
 			rest = ""
 		}
 		return dead("What a rule matches goes between parentheses, not after a colon.", rule.Format(tool, rest))
 	}
 	switch server, _, _ := strings.Cut(strings.TrimPrefix(e.Tool, "mcp__"), "__"); {
-	case rule.IsKnownTool(e.Tool):
+	case claudecode.IsTool(e.Tool):
 		return nil
 	case !e.Restricts && strings.Contains(e.Tool, "*") && (!e.IsMCP() || strings.Contains(server, "*")):
 		return dead("An allow rule takes a wildcard only after mcp__<server>__. Name the tool or the server.")
@@ -87,7 +88,7 @@ func badTool(p *Pass, e *settings.Entry) *defect {
 	case e.IsMCP() || strings.Contains(e.Tool, "*"):
 		return nil
 	}
-	meant := likelyMeant(e.Tool, rule.Tools)
+	meant := likelyMeant(e.Tool, claudecode.Tools)
 	if meant == "" {
 		return nil
 	}

@@ -16,6 +16,10 @@ type Version string
 const (
 	// Always stands for a fact that holds in every release that we support.
 	Always Version = "0"
+	// Oldest prints the warning about an unknown tool, without which no probe is complete.
+	Oldest Version = "2.1.166"
+	// ReadDenyStopsWrites lets a Read deny rule stop the Edit and Write tools too.
+	ReadDenyStopsWrites Version = "2.1.228"
 	// SkillProjectDir expands ${CLAUDE_PROJECT_DIR} in a skill.
 	SkillProjectDir Version = "2.1.196"
 	// RepositoryBypassIgnored takes no bypassPermissions mode from project or local settings.

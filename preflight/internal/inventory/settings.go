@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
@@ -37,7 +38,7 @@ func (t *taker) settings(file *settings.File) {
 	}
 	t.mode(from, "defaultMode", file.At("permissions.defaultMode"))
 	t.hooks(from, "", file.Hooks)
-	for _, key := range settings.Helpers {
+	for _, key := range claudecode.HelperKeys {
 		if command := file.At(key); command != nil {
 			t.add(from, Grants, Helper, key, command, command)
 			t.scripts(from, Grants, shell.Parse(command.Str(), t.Place()))

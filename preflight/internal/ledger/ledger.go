@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
@@ -54,9 +55,6 @@ type Ledger struct {
 	Said *probe.Result
 }
 
-// RulesOnlyKey is the managed setting that drops all other files' rules.
-const RulesOnlyKey = "allowManagedPermissionRulesOnly"
-
 func open(p *project.Project) *Ledger {
 	l := &Ledger{}
 	for _, file := range p.Files {
@@ -72,7 +70,7 @@ func open(p *project.Project) *Ledger {
 // Assume draws up the ledger from the files alone. What is not certainly lost is unverified.
 func Assume(p *project.Project) *Ledger {
 	l := open(p)
-	rulesOnly := managedValue(p, RulesOnlyKey).Is(jsontree.True)
+	rulesOnly := managedValue(p, claudecode.RulesOnlyKey).Is(jsontree.True)
 	for _, account := range l.Accounts {
 		if account.Unread() {
 			account.lose(NotRead, nil)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
@@ -16,7 +17,7 @@ import (
 // for a file that the first cannot speak for or to explain a loss.
 func Prove(ctx context.Context, p *project.Project, claude *Witness) (*Ledger, error) {
 	t := trial{Ledger: open(p), project: p, claude: claude}
-	policy := managedValue(p, RulesOnlyKey)
+	policy := managedValue(p, claudecode.RulesOnlyKey)
 	mayBeRulesOnly := policy != nil && !policy.Is(jsontree.False)
 
 	// An answer is remembered, so it is read where it is needed.
@@ -81,7 +82,7 @@ func (t *trial) flagPermissions() (permissions probe.Permissions) {
 				*lists[row.List] = append(*lists[row.List], row.Text)
 			}
 		}
-		if mode := account.At("permissions.defaultMode").Str(); slices.Contains(Modes, mode) {
+		if mode := account.At("permissions.defaultMode").Str(); slices.Contains(claudecode.SettingsModes, mode) {
 			permissions.DefaultMode = mode
 		}
 	}

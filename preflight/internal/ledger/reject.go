@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
@@ -26,9 +27,6 @@ type Rejection struct {
 	Replacement string
 }
 
-// Modes are the permission modes that every measured release accepts.
-var Modes = []string{"default", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"}
-
 // shapes are the few mistakes that people make and that every measured release rejects. They serve
 // where there is no claude to ask, and to explain its verdict; they never overrule it.
 var shapes = []struct {
@@ -44,8 +42,8 @@ var shapes = []struct {
 		"sandbox.enabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy alwaysThinkingEnabled respectGitignore",
 		"true or false", func(n *jsontree.Node) bool { return n.Is(jsontree.True) || n.Is(jsontree.False) },
 	},
-	{"permissions.defaultMode", "one of " + strings.Join(Modes, ", "), func(n *jsontree.Node) bool {
-		return slices.Contains(Modes, n.Str()) || n.Str() == "manual"
+	{"permissions.defaultMode", "one of " + strings.Join(claudecode.SettingsModes, ", "), func(n *jsontree.Node) bool {
+		return slices.Contains(claudecode.SettingsModes, n.Str()) || n.Str() == "manual"
 	}},
 	{"permissions.disableBypassPermissionsMode", `"disable"`, func(n *jsontree.Node) bool { return n.Str() == "disable" }},
 	{"cleanupPeriodDays", "a number above 0", isPositive},
@@ -126,12 +124,6 @@ func wrongShape(path string, node *jsontree.Node, want string, fits func(*jsontr
 	return rejection
 }
 
-// Events are the hook events that every measured release knows.
-var Events = strings.Fields(`PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
-	UserPromptExpansion SessionStart SessionEnd Stop StopFailure SubagentStart SubagentStop PreCompact PostCompact
-	PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult
-	ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged MessageDisplay`)
-
 // hasOddHooks reports whether the doctor should look at the hooks, which the log does not list.
 func hasOddHooks(file *settings.File) bool {
 	hooks := file.At("hooks")
@@ -139,7 +131,7 @@ func hasOddHooks(file *settings.File) bool {
 		return true
 	}
 	return slices.ContainsFunc(hooks.Members(), func(event *jsontree.Node) bool {
-		return !slices.Contains(Events, event.Key) || !event.Is(jsontree.Array) || slices.ContainsFunc(event.Items(), isOddGroup)
+		return !slices.Contains(claudecode.HookEvents.All(), event.Key) || !event.Is(jsontree.Array) || slices.ContainsFunc(event.Items(), isOddGroup)
 	})
 }
 

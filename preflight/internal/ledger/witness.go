@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/probe"
@@ -69,7 +70,7 @@ func withItem(n, item *jsontree.Node, path ...string) *jsontree.Node {
 // defuse writes settings of the same shape in which no variable means anything and no command does anything.
 func defuse(root *jsontree.Node) []byte {
 	return []byte(root.Canonical(func(parent, node *jsontree.Node) string {
-		if node.Str() != "" && (node.Key == "command" || slices.Contains(settings.Helpers, node.Key)) {
+		if node.Str() != "" && (node.Key == "command" || slices.Contains(claudecode.HelperKeys, node.Key)) {
 			return `"true"`
 		}
 		if parent != root || node.Key != "env" || !node.Is(jsontree.Object) {

@@ -3,6 +3,8 @@ package rule
 import (
 	"path"
 	"strings"
+
+	"claude-preflight/preflight/internal/claudecode"
 )
 
 // Anchors are the directories that a path rule can be relative to.
@@ -55,12 +57,10 @@ func LiteralDir(pattern string) string {
 	return pattern
 }
 
-var consultedAs = map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read"}
-
 // ConsultedAs returns, for a path rule that claude never consults, the tool that it should name. Otherwise it is "".
 func (r Placed) ConsultedAs() string {
 	if r.Spec == "" || r.Flaw != Sound || r.Parameter() != "" {
 		return ""
 	}
-	return consultedAs[r.Tool]
+	return claudecode.PathRuleTools[r.Tool]
 }

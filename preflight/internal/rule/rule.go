@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"claude-preflight/preflight/internal/claudecode"
 )
 
 // Rule is "Tool" or "Tool(specifier)".
@@ -86,23 +88,7 @@ func (r Rule) Key() string {
 }
 
 // CurrentTool is the tool's name after any renaming.
-func (r Rule) CurrentTool() string { return cmp.Or(renamed[r.Tool], r.Tool) }
-
-var renamed = map[string]string{"Task": "Agent", "KillShell": "TaskStop"}
-
-// Tools are the built-in tools that rules name, past ones included. Newer releases have more.
-var Tools = []string{
-	"Bash", "Read", "Edit", "Write", "Glob", "Grep", "WebFetch", "WebSearch", "Agent", "Task", "Skill",
-	"Artifact", "AskUserQuestion", "BashOutput", "Cd", "CronCreate", "CronDelete", "CronList", "EndConversation",
-	"EnterPlanMode", "EnterWorktree", "ExitPlanMode", "ExitWorktree", "KillBash", "KillShell", "LS", "LSP",
-	"ListAgents", "ListMcpResourcesTool", "Monitor", "MultiEdit", "NotebookEdit", "NotebookRead", "PowerShell",
-	"PushNotification", "ReadMcpResourceTool", "RemoteTrigger", "ReportFindings", "ScheduleWakeup", "SendMessage",
-	"SendUserFile", "ShareOnboardingGuide", "SlashCommand", "TaskCreate", "TaskGet", "TaskList", "TaskOutput",
-	"TaskStop", "TaskUpdate", "TodoRead", "TodoWrite", "ToolSearch", "WaitForMcpServers", "Workflow",
-}
-
-// IsKnownTool reports whether name is in Tools.
-func IsKnownTool(name string) bool { return slices.Contains(Tools, name) }
+func (r Rule) CurrentTool() string { return cmp.Or(claudecode.RenamedTools[r.Tool], r.Tool) }
 
 // IsPath reports whether the rule is one that file access is checked against.
 func (r Rule) IsPath() bool { return (r.Tool == "Read" || r.Tool == "Edit") && r.Spec != "" }
@@ -127,5 +113,5 @@ func Split(list string) []string {
 // NeedsExactAllow reports whether the rule is for a command that claude, in some forms, approves only by an exact rule.
 func (r Rule) NeedsExactAllow() bool {
 	command, _, _ := strings.Cut(r.Spec, " ")
-	return r.Tool == "Bash" && slices.Contains([]string{"find", "watch", "setsid", "ionice", "flock"}, command)
+	return r.Tool == "Bash" && slices.Contains(claudecode.ExactAllowCommands, command)
 }

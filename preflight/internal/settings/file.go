@@ -65,12 +65,6 @@ func Parse(text *source.File, scope Scope, anchors rule.Anchors) *File {
 // Unread reports whether claude is known not to look at the file.
 func (f *File) Unread() bool { return f.Reach == Above || f.Reach == Excluded }
 
-// Helpers are the settings whose value is a command that claude runs, as paths of keys.
-var Helpers = []string{
-	"apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "proxyAuthHelper",
-	"processWrapper", "statusLine.command", "subagentStatusLine.command", "fileSuggestion.command",
-}
-
 // At returns the value at a path of keys joined by dots.
 func (f *File) At(path string) *jsontree.Node { return f.Root.Get(strings.Split(path, ".")...) }
 

@@ -1,0 +1,68 @@
+package claudecode
+
+// SettingsModes are the values of permissions.defaultMode.
+var SettingsModes = Names{Always: "default acceptEdits plan auto dontAsk bypassPermissions"}.All()
+
+// HookEvents are the keys under "hooks".
+var HookEvents = Names{
+	Always: `PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
+		UserPromptExpansion SessionStart SessionEnd Stop StopFailure SubagentStart SubagentStop PreCompact PostCompact
+		PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult
+		ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged MessageDisplay`,
+	"2.1.246": "DirectoryAdded",
+}
+
+// HookFields has, for each type of hook, the field that it cannot do without.
+var HookFields = map[string]string{
+	"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool",
+}
+
+// PermissionKeys has the keys that bear on permissions, by the top-level key that holds them.
+// That is far from all that claude knows.
+var PermissionKeys = map[string][]string{
+	"": {"permissions", "hooks", "sandbox", "disableAutoMode"},
+	"permissions": {
+		"allow", "ask", "deny", "additionalDirectories", "defaultMode", "disableBypassPermissionsMode", "disableAutoMode",
+	},
+	"hooks":   HookEvents.All(),
+	"sandbox": {"enabled", "failIfUnavailable", "allowUnsandboxedCommands"},
+}
+
+// RulesOnlyKey is the managed setting that drops the rules of all other files.
+const RulesOnlyKey = "allowManagedPermissionRulesOnly"
+
+// ManagedOnlyKeys count only in managed settings. Each is a path of keys.
+var ManagedOnlyKeys = Names{
+	Always: RulesOnlyKey + ` allowManagedHooksOnly strictPluginOnlyCustomization disableSideloadFlags
+		requiredMinimumVersion requiredMaximumVersion
+		allowManagedMcpServersOnly allowAllClaudeAiMcps
+		strictKnownMarketplaces blockedMarketplaces pluginSuggestionMarketplaces pluginTrustMessage
+		disableCommandPluginSources allowedChannelPlugins channelsEnabled
+		sandbox.filesystem.allowManagedReadPathsOnly sandbox.network.allowManagedDomainsOnly
+		sandbox.bwrapPath sandbox.socatPath
+		forceRemoteSettingsRefresh parentSettingsBehavior policyHelper wslInheritsWindowsSettings`,
+}.All()
+
+// PersonalKeys do not count in a repository's settings.
+var PersonalKeys = Names{Always: "autoMode"}.All()
+
+// HelperKeys are the settings whose value is a command that claude runs. Each is a path of keys.
+var HelperKeys = Names{
+	Always: `apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh otelHeadersHelper proxyAuthHelper
+		processWrapper statusLine.command subagentStatusLine.command fileSuggestion.command`,
+}.All()
+
+// A wrong type at one of these paths of keys makes every release discard the file.
+// People make these mistakes; it is not a schema.
+var (
+	ObjectKeys  = Names{Always: "permissions env sandbox"}.All()
+	ListKeys    = Names{Always: "permissions.allow permissions.ask permissions.deny"}.All()
+	StringKeys  = Names{Always: "model apiKeyHelper"}.All()
+	BooleanKeys = Names{
+		Always: `sandbox.enabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy
+			alwaysThinkingEnabled respectGitignore`,
+	}.All()
+)
+
+// MaxSettingsSize is the size of the largest settings file that claude loads.
+const MaxSettingsSize = 2 << 20
