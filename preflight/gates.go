@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"os/user"
 
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/git"
@@ -20,8 +21,14 @@ func checkHome(_ context.Context, w workspace) (workspace, error) {
 	if os.Geteuid() != 0 {
 		return w, nil
 	}
-	passwd, _ := os.ReadFile("/etc/passwd")
-	return w, failWith(ExitRefused, gate.ForeignHome(w.Config, w.job.Home, string(passwd)))
+	passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
+	accounts := gate.Accounts{
+		Passwd:  string(passwd),
+		Lookup:  user.LookupId,
+		SudoUID: w.job.Getenv("SUDO_UID"),
+		SudoGID: w.job.Getenv("SUDO_GID"),
+	}
+	return w, failWith(ExitRefused, accounts.ForeignHome(w.Config, w.job.Home))
 }
 
 func needConfig(j job.Job) error {
@@ -39,9 +46,11 @@ func (r request) refuseFork(ctx context.Context, w workspace) (workspace, error)
 	}
 	repo := git.Repo{Root: w.Root, PathList: w.job.Getenv("PATH")}
 	head := func() string { return repo.Head(ctx) }
-	// CI's variables are ours, whatever the job's command does to its own.
-	return w, failWith(ExitRefused, gate.Fork(job.Env(r.Env).Get, head))
+	return w, failWith(ExitRefused, r.ci.Fork(ctx, head))
 }
+
+// newCI reads our own variables, whatever the job's command does to its own.
+func newCI(o Options) *gate.CI { return &gate.CI{Getenv: job.Env(o.Env).Get, Token: o.GitHubToken} }
 
 // refuseLiveFork keeps a live prompt from running a stranger's hooks.
 func (r request) refuseLiveFork(ctx context.Context, w workspace) (workspace, error) {

@@ -73,6 +73,9 @@ type Options struct {
 	Stale bool
 	// AllowFork goes on even in a CI checkout of a fork.
 	AllowFork bool
+	// GitHubToken lets the run ask GitHub whether a commented pull request comes from a fork. No claude gets it.
+	// The default is GITHUB_TOKEN or GH_TOKEN in Env.
+	GitHubToken string
 	// AllowBroadTrust goes on even if the trust key is / or the home directory.
 	AllowBroadTrust bool
 

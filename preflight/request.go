@@ -7,6 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/gate"
 )
 
 // request is the options, checked. The commands and their steps are its methods, and none of them changes it.
@@ -15,6 +16,7 @@ type request struct {
 	waivers []waiver
 	waived  map[finding.Name]bool
 	claudes *claudes
+	ci      *gate.CI
 }
 
 func newRequest(options Options) (request, error) {
@@ -32,7 +34,7 @@ func newRequest(options Options) (request, error) {
 	for _, waiver := range waivers {
 		waived[waiver.Name] = true
 	}
-	return request{Options: options, waivers: waivers, waived: waived, claudes: &claudes{}}, nil
+	return request{Options: options, waivers: waivers, waived: waived, claudes: &claudes{}, ci: newCI(options)}, nil
 }
 
 func (o Options) validate() error {

@@ -41,6 +41,8 @@ func (a *app) carryOut(options preflight.Options, groups ...flagGroup) error {
 	}
 	options.Command = a.command
 	options.JobCommand = a.jobCommand
+	options.GitHubToken = a.env.get(tokenVariable)
+	a.env = a.env.without(tokenVariable)
 	options.Env = a.env
 	options.Stdin = a.In
 	a.watch(&options)

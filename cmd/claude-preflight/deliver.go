@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,11 @@ func (a *app) deliver(report preflight.Report) preflight.ExitCode {
 	stream := a.streamFor(report, format)
 	style := a.styleFor(stream)
 
+	// The file comes first, so that the report can tell of its failure.
+	if err := a.saveSARIF(report, style); err != nil {
+		report = a.failed(report, err)
+	}
+
 	out := bufio.NewWriterSize(stream, 64<<10)
 	var err error
 	switch format {
@@ -34,12 +40,26 @@ func (a *app) deliver(report preflight.Report) preflight.ExitCode {
 	default:
 		render.Text(out, report, style)
 	}
-	err = errors.Join(err, out.Flush(), a.saveSARIF(report, style))
-	a.complain(err)
-	if err != nil && report.OK {
-		return preflight.ExitUnverified
+	err = errors.Join(err, out.Flush())
+	if err != nil {
+		report = a.failed(report, fmt.Errorf("cannot print the report: %w", err))
 	}
 	return report.ExitCode
+}
+
+// failed tells of output that could not be written, and takes back a pass. An earlier failure keeps its code.
+func (a *app) failed(report preflight.Report, err error) preflight.Report {
+	a.complain(err)
+	report.Error = cmp.Or(report.Error, err.Error())
+	if !report.OK {
+		return report
+	}
+	report.OK = false
+	report.ExitCode = preflight.ExitUnverified
+	for _, w := range report.Workspaces {
+		w.OK = false
+	}
+	return report
 }
 
 // streamFor leaves stdout to CMD, and keeps a usage error in words off it.

@@ -7,7 +7,11 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-const envPrefix = "CLAUDE_PREFLIGHT_"
+const (
+	envPrefix = "CLAUDE_PREFLIGHT_"
+	// tokenVariable has no flag, since every user can read a command line. Neither claude nor CMD gets it.
+	tokenVariable = envPrefix + "GITHUB_TOKEN"
+)
 
 // environment is a list of NAME=VALUE.
 type environment []string

@@ -24,6 +24,10 @@ type Streams struct {
 func main() {
 	// The process is short, and nearly all that it allocates stays in use.
 	debug.SetGCPercent(300)
+	// Go ends a crash with exit code 2, which here means a corrupt config. This makes it SIGABRT.
+	debug.SetTraceback("crash")
+	// A write to a closed pipe then fails, instead of ending us while we hold a lock. CMD does not inherit this.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(Main(os.Args[1:], os.Environ(), Streams{os.Stdin, os.Stdout, os.Stderr}))
 }
 
