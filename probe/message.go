@@ -16,7 +16,10 @@ type Message struct {
 	Subtype   string `json:"subtype"`
 	SessionID string `json:"session_id"`
 	Timestamp string `json:"timestamp"`
+	WrittenAt string `json:"written_at"`
 	Dir       string `json:"cwd"`
+	// Parent is the call that started the subagent whose message this is.
+	Parent string `json:"parent_tool_use_id"`
 
 	// Body has the calls of an "assistant" message, and their results in a "user" message.
 	Body Body         `json:"message"`
@@ -47,6 +50,10 @@ type Message struct {
 	Result         string       `json:"result"`
 	TerminalReason string       `json:"terminal_reason"`
 	Denials        []DeniedCall `json:"permission_denials"`
+	// Origin is set on a prompt or a result that claude brought about itself, as when a subagent ends.
+	Origin *struct {
+		Kind string `json:"kind"`
+	} `json:"origin"`
 
 	// These are set in "control_request".
 	RequestID string         `json:"request_id"`
@@ -58,6 +65,7 @@ type Message struct {
 // Record has the fields that only a transcript has.
 type Record struct {
 	RecordSession string     `json:"sessionId"`
+	PromptSource  string     `json:"promptSource"`
 	IsSidechain   bool       `json:"isSidechain"`
 	IsAPIError    bool       `json:"isApiErrorMessage"`
 	DenialKind    string     `json:"toolDenialKind"`
@@ -143,6 +151,8 @@ type Attachment struct {
 	ToolUseID     string          `json:"toolUseID"`
 	ExitCode      int             `json:"exitCode"`
 	TimedOut      bool            `json:"timedOut"`
+	Command       string          `json:"command"`
+	Stdout        resultText      `json:"stdout"`
 	FailedServers objects[Server] `json:"failedMcpServers"`
 }
 
@@ -154,6 +164,7 @@ func ParseMessage(text []byte) (Message, error) {
 	var m Message
 	err := json.Unmarshal(text, &m, lenient)
 	m.SessionID = cmp.Or(m.SessionID, m.RecordSession)
+	m.Timestamp = cmp.Or(m.Timestamp, m.WrittenAt)
 	return m, err
 }
 

@@ -2,8 +2,6 @@ package probe
 
 import (
 	"cmp"
-	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -36,16 +34,21 @@ type Signals struct {
 	// Kind is the result's non_execution_kind, and Reason the decision_reason_type.
 	Kind, Reason string
 
-	isDenied bool   // an event, a decision or a result's list says so
-	byHook   bool   // a decision says so
-	text     string // the start of an error result
+	isDenied bool    // an event, a decision or a result's list says so
+	hasEvent bool    // the stream had a permission_denied event
+	byHook   bool    // a decision says so
+	hookAsks bool    // a transcript has the hook's answer
+	words    wording // of an error result
 }
 
 // Signals returns what this message says about calls.
 func (m *Message) Signals() []Signals {
 	var all []Signals
 	if m.Type == "system" && m.Subtype == "permission_denied" {
-		all = append(all, Signals{ID: m.ToolUseID, Reason: m.ReasonType, isDenied: true})
+		all = append(all, Signals{ID: m.ToolUseID, Reason: m.ReasonType, isDenied: true, hasEvent: true})
+	}
+	if m.Attachment.Type == "hook_success" && hookAsks.MatchString(string(m.Attachment.Stdout)) {
+		all = append(all, Signals{ID: m.Attachment.ToolUseID, hookAsks: true})
 	}
 	for _, denied := range m.Denials {
 		all = append(all, Signals{ID: denied.ID, isDenied: true})
@@ -60,7 +63,7 @@ func (m *Message) Signals() []Signals {
 		result := m.Decision.signals(block.ToolUseID, m.DenialKind)
 		result.IsAnswered = true
 		if block.IsError {
-			result.text = string(block.Text)
+			result.words = wordingOf(string(block.Text))
 		}
 		all = append(all, result)
 	}
@@ -85,25 +88,11 @@ func (s Signals) With(more Signals) Signals {
 		Reason:     cmp.Or(s.Reason, more.Reason),
 		isDenied:   s.isDenied || more.isDenied,
 		byHook:     s.byHook || more.byHook,
-		text:       cmp.Or(s.text, more.text),
+		hasEvent:   s.hasEvent || more.hasEvent,
+		hookAsks:   s.hookAsks || more.hookAsks,
+		words:      cmp.Or(s.words, more.words),
 	}
 }
-
-// These match from the start of a result, where a command's own output never is.
-var (
-	noSuchTool = regexp.MustCompile(`^(<tool_use_error>)?Error: No such tool available`)
-	// Read and Edit deny rules act while the input is validated, so older releases leave only these words.
-	deniedFile = regexp.MustCompile(`^<tool_use_error>File is (in a directory that is denied by|covered by a Read deny)`)
-	// Where nobody can be asked, the refusal has the kind that a deny rule has.
-	cannotAsk = regexp.MustCompile(`^Permission to use \S+ has been denied(\. IMPORTANT:| because Claude Code is running)`)
-	byRule    = regexp.MustCompile(`^(Permission to (use|read|edit) |\S+ denied access to |Skill execution blocked by)`)
-	protected = regexp.MustCompile(`^Claude requested permissions to .* which is a sensitive file`)
-	inPlan    = regexp.MustCompile(`^Cannot .* while in plan mode`)
-	// Older releases say this of a path inside the directories too, so the path is compared with them.
-	blockedPath = regexp.MustCompile(`^[\w -]+ '(/[^']*)' (?:was blocked|needs approval)\..* this session:? \(?('.*')`)
-	// An allow rule or its absence has other words for a command, so these are an ask rule's.
-	askedCommand = "Claude requested permissions to use Bash,"
-)
 
 // Cause classifies the call.
 func (s Signals) Cause() Cause {
@@ -112,17 +101,19 @@ func (s Signals) Cause() Cause {
 		return ""
 	case s.Reason == "classifier", strings.HasPrefix(s.Kind, "automode-"):
 		return CauseClassifier
-	case s.Kind == "user-rejected":
+	case s.WouldAsk():
 		return s.reasonToAsk()
 	case s.byHook:
 		return CauseGuard
-	case s.Reason == "asyncAgent", s.Reason == "mode", s.Kind != "" && cannotAsk.MatchString(s.text):
+	case s.couldNotAsk() && s.hookAsks:
+		return CauseGuardAsks
+	case s.couldNotAsk():
 		return CauseNotGranted
 	case s.Kind == "permission-rule":
 		return s.blocker()
-	case deniedFile.MatchString(s.text), s.IsAnswered && s.Reason == "rule":
+	case s.words == saysDeniedFile, s.IsAnswered && s.Reason == "rule":
 		return CauseDenyRule
-	case noSuchTool.MatchString(s.text):
+	case s.words == saysNoTool:
 		return CauseNoTool
 	case s.isDenied, s.Kind != "":
 		return CauseUnknown
@@ -133,6 +124,14 @@ func (s Signals) Cause() Cause {
 // WouldAsk reports whether claude would have put the call to a person, had there been one.
 func (s Signals) WouldAsk() bool { return s.Kind == "user-rejected" }
 
+// IsExact reports whether claude gave its own reason, so that [CauseNotGranted] stands for nothing else.
+func (s Signals) IsExact() bool { return s.hasEvent && !s.couldNotAsk() }
+
+// couldNotAsk is true under dontAsk and in a background subagent. The refusal then has the kind of a deny rule's.
+func (s Signals) couldNotAsk() bool {
+	return s.Reason == "asyncAgent" || s.Reason == "mode" || s.Kind != "" && s.words == saysCannotAsk
+}
+
 // blocker tells the refusals of the kind "permission-rule" apart. A hook's has the hook's own words, and no event.
 func (s Signals) blocker() Cause {
 	switch {
@@ -140,7 +139,7 @@ func (s Signals) blocker() Cause {
 		return CauseProtected
 	case s.Reason == "workingDir":
 		return CauseOutside
-	case s.Reason == "rule", s.Reason == "subcommandResults", byRule.MatchString(s.text):
+	case s.Reason == "rule", s.Reason == "subcommandResults", s.words == saysDenyRule:
 		return CauseDenyRule
 	case s.Reason == "", s.Reason == "hook":
 		return CauseGuard
@@ -150,30 +149,16 @@ func (s Signals) blocker() Cause {
 
 func (s Signals) reasonToAsk() Cause {
 	switch {
-	case s.Reason == "hook":
+	case s.Reason == "hook", s.hookAsks:
 		return CauseGuardAsks
-	case s.Reason == "rule", strings.HasPrefix(s.text, askedCommand):
+	case s.Reason == "rule", s.words == saysAskRule:
 		return CauseAskRule
-	case s.Reason == "safetyCheck", protected.MatchString(s.text):
+	case s.Reason == "safetyCheck", s.words == saysProtected:
 		return CauseProtected
-	case s.Reason == "workingDir", namesOutsidePath(s.text):
+	case s.Reason == "workingDir", s.words == saysOutside:
 		return CauseOutside
-	case inPlan.MatchString(s.text):
+	case s.words == saysPlanMode:
 		return CausePlanMode
 	}
 	return CauseNotGranted
-}
-
-func namesOutsidePath(text string) bool {
-	match := blockedPath.FindStringSubmatch(text)
-	if match == nil {
-		return false
-	}
-	for dir := range strings.SplitSeq(match[2], ", ") {
-		relative, err := filepath.Rel(strings.Trim(dir, "'"), match[1])
-		if err == nil && filepath.IsLocal(relative) {
-			return false
-		}
-	}
-	return true
 }
