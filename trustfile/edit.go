@@ -1,96 +1,154 @@
 package trustfile
 
 import (
-	"bytes"
-	"cmp"
-	"slices"
-	"strconv"
+	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-type splice struct {
-	start, end int
-	text       string
+// Edit is one change to one value of a JSON file.
+type Edit struct {
+	// Action says what to do with the value.
+	Action Action
+	// Path is the keys that lead to the value. Missing objects on the way are made.
+	Path []string
+	// Item is the string that AddItem or RemoveItem is about.
+	Item string
 }
 
-// edit returns the new content in pieces, most of which are the old bytes, not copies of them.
-// The first piece is the unchanged beginning.
-func (d *document) edit(keys []string, trusted bool) [][]byte {
-	style := d.style()
-	flag := strconv.FormatBool(trusted)
-	flagMember := style.member(3, trustKey, flag)
+// Action is what an [Edit] does.
+type Action int
 
-	var splices []splice
-	var newEntries []string
-	for _, key := range keys {
-		switch entry := d.entries[key]; {
-		case entry.flag.kind != 0:
-			splices = append(splices, splice{entry.flag.start, entry.flag.end, flag})
-		case entry.kind != 0:
-			splices = append(splices, style.add(entry.value, 3, flagMember))
-		default:
-			newEntries = append(newEntries, style.member(2, key, style.object(3, flagMember)))
+const (
+	// SetTrue makes the value true.
+	SetTrue Action = iota
+	// SetFalse makes the value false if it is true.
+	SetFalse
+	// AddItem puts the item in an array that lacks it.
+	AddItem
+	// RemoveItem takes the item out of an array.
+	RemoveItem
+	// Prune removes an object that has no members but those that other edits of the same call are about.
+	Prune
+)
+
+var plainKey = regexp.MustCompile(`^\w+$`)
+
+// String names the value, as in projects["/app"].hasTrustDialogAccepted. It leaves out the item, which can be secret.
+func (e Edit) String() string {
+	var name strings.Builder
+	for _, key := range e.Path {
+		if plainKey.MatchString(key) {
+			name.WriteString("." + key)
+		} else {
+			name.WriteString("[" + quote(key) + "]")
 		}
 	}
-	switch members := strings.Join(newEntries, ","); {
-	case members == "":
-	case d.projects.kind != 0:
-		splices = append(splices, style.add(d.projects, 2, members))
+	return strings.TrimPrefix(name.String(), ".")
+}
+
+func (e Edit) isAboutItem() bool { return e.Action == AddItem || e.Action == RemoveItem }
+
+// steps leads to the value, or to the item in it. Its strings are as they will be read back from the file.
+func (e Edit) steps() []string {
+	var steps []string
+	for _, key := range e.Path {
+		steps = append(steps, string([]rune(key)))
+	}
+	if e.isAboutItem() {
+		steps = append(steps, string([]rune(e.Item)))
+	}
+	return steps
+}
+
+// parentKind is the kind of value that holds the step at this depth.
+func (e Edit) parentKind(depth int) jsontext.Kind {
+	if depth == len(e.Path) {
+		return '['
+	}
+	return '{'
+}
+
+func wantedBy(edits []Edit) wanted {
+	want := wanted{}
+	for _, e := range edits {
+		want.add(e.steps()...)
+	}
+	return want
+}
+
+// find returns the value or item that an edit is about, or nil. A value of the wrong kind on the way is a flaw.
+func (d *document) find(e Edit) (*node, *flaw) {
+	n := d.root
+	for depth, step := range e.steps() {
+		if !n.canBe(e.parentKind(depth)) {
+			shape := "an object"
+			if e.parentKind(depth) == '[' {
+				shape = "an array"
+			}
+			return nil, &flaw{n.start, fmt.Sprintf("has a value at %s that is not %s", Edit{Path: e.Path[:depth]}, shape)}
+		}
+		n = n.child(step)
+	}
+	return n, nil
+}
+
+// isNeeded reports whether an edit would change the value that find returned for it.
+func (e Edit) isNeeded(n *node) bool {
+	switch e.Action {
+	case SetTrue:
+		return !n.is('t')
+	case SetFalse:
+		return n.is('t')
+	case AddItem:
+		return n == nil
+	case RemoveItem:
+		return n != nil
 	default:
-		splices = append(splices, style.add(d.root, 1, style.member(1, projectsKey, style.object(2, members))))
+		// Without the last of two duplicates, the earlier one would count.
+		return n.is('{') && !n.hasOthers && n.earlier == nil
 	}
-
-	slices.SortFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
-	var pieces [][]byte
-	done := 0
-	for _, s := range splices {
-		pieces = append(pieces, d.data[done:s.start], []byte(s.text))
-		done = s.end
-	}
-	return append(pieces, d.data[done:])
 }
 
-// style is how the file is laid out, so that what we add looks like the rest.
-type style struct{ newline, indent, colon string }
-
-func (d *document) style() style {
-	if d.root.lastEnd == 0 {
-		return style{"\n", "  ", ": "}
-	}
-	inside := d.data[d.root.start+1:]
-	gap := inside[:bytes.IndexByte(inside, '"')]
-	lineEnd := bytes.LastIndexByte(gap, '\n')
-	if lineEnd < 0 {
-		return style{colon: ":"}
-	}
-	s := style{"\n", string(gap[lineEnd+1 : min(len(gap), lineEnd+9)]), ": "}
-	if bytes.Contains(gap, []byte("\r\n")) {
-		s.newline = "\r\n"
-	}
-	return s
+// change is what edits do to a node.
+type change struct {
+	// literal takes the value's place.
+	literal string
+	// added names the new children in order, and becomes is the kind of value that they go into.
+	added   []string
+	becomes jsontext.Kind
+	removed bool
 }
 
-func (s style) line(depth int) string { return s.newline + strings.Repeat(s.indent, depth) }
-
-func (s style) member(depth int, name, value string) string {
-	quoted, _ := jsontext.AppendQuote(nil, name) // Invalid UTF-8 is replaced, and still quoted.
-	return s.line(depth) + string(quoted) + s.colon + value
-}
-
-func (s style) object(depth int, members string) string {
-	return "{" + members + s.line(depth-1) + "}"
-}
-
-// add appends members to an object, or puts an object in the place of null.
-func (s style) add(to value, depth int, members string) splice {
-	switch {
-	case to.kind != '{':
-		return splice{to.start, to.end, s.object(depth, members)}
-	case to.lastEnd == 0:
-		return splice{to.start + 1, to.start + 1, members + s.line(depth-1)}
-	default:
-		return splice{to.lastEnd, to.lastEnd, "," + members}
+// mark notes a needed edit in the tree.
+func (d *document) mark(e Edit) {
+	n := d.root
+	for depth, step := range e.steps() {
+		if n.children == nil {
+			n.children = map[string]*node{}
+		}
+		if n.children[step] == nil {
+			n.children[step] = &node{}
+			n.added = append(n.added, step)
+			n.becomes = e.parentKind(depth)
+		}
+		n = n.children[step]
 	}
+	switch e.Action {
+	case SetTrue:
+		n.literal = "true"
+	case SetFalse:
+		n.literal = "false"
+	case AddItem:
+		n.literal = quote(e.Item)
+	case RemoveItem, Prune:
+		n.removed = true
+	}
+}
+
+func quote(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, text) // Invalid UTF-8 is replaced, and still quoted.
+	return string(quoted)
 }

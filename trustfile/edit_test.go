@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,15 +32,16 @@ func decodeObject(t interface{ Fatal(...any) }, text []byte) object {
 
 // checkEdit sets the keys' trust, and checks that the result means the same as before in all else.
 func checkEdit(t interface{ Fatal(...any) }, before []byte, keys []string, trusted bool) (after []byte) {
-	doc, flaw := scan(before)
+	edits := TrustEdits(keys, trusted)
+	doc, flaw := scan(before, wantedBy(edits))
 	if flaw != nil {
 		return nil
 	}
-	pending, err := Config{}.pending(doc, keys, trusted)
+	needed, err := Config{}.needed(doc, edits)
 	if err != nil {
 		return nil
 	}
-	after = bytes.Join(doc.edit(pending, trusted), nil)
+	after = bytes.Join(doc.edit(needed), nil)
 	sameBut := func(a, b object, except ...string) {
 		for _, key := range except {
 			delete(a, key)
@@ -49,7 +51,8 @@ func checkEdit(t interface{ Fatal(...any) }, before []byte, keys []string, trust
 			t.Fatal(diff)
 		}
 	}
-	oldProjects, newProjects := decodeObject(t, decodeObject(t, before)[projectsKey]), decodeObject(t, decodeObject(t, after)[projectsKey])
+	oldProjects := decodeObject(t, decodeObject(t, before)[projectsKey])
+	newProjects := decodeObject(t, decodeObject(t, after)[projectsKey])
 	for _, key := range keys {
 		entry := decodeObject(t, newProjects[key])
 		if (string(entry[trustKey]) == "true") != trusted {
@@ -57,7 +60,7 @@ func checkEdit(t interface{ Fatal(...any) }, before []byte, keys []string, trust
 		}
 		sameBut(decodeObject(t, oldProjects[key]), entry, trustKey)
 	}
-	sameBut(oldProjects, newProjects, pending...)
+	sameBut(oldProjects, newProjects, keysOf(needed)...)
 	sameBut(decodeObject(t, before), decodeObject(t, after), projectsKey)
 	return after
 }
@@ -109,24 +112,110 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
 			before, after = before[:len(before)-1], after[:len(after)-1]
 		}
-		if literals := `null true false 0 "yes"`; !strings.Contains(literals, string(before)) {
+		if !strings.Contains(`null true false 0 "yes"`, string(before)) {
 			t.Fatalf("%q became %q", before, after)
 		}
 	})
 }
 
+// plainly applies an edit to decoded JSON, as a second opinion on the splices.
+func plainly(root map[string]any, e Edit) {
+	adds := e.Action == SetTrue || e.Action == AddItem
+	parent, last := root, e.Path[len(e.Path)-1]
+	for _, key := range e.Path[:len(e.Path)-1] {
+		if parent[key] == nil && adds {
+			parent[key] = map[string]any{}
+		}
+		parent, _ = parent[key].(map[string]any)
+	}
+	items, _ := parent[last].([]any)
+	switch {
+	case e.Action == SetTrue, e.Action == SetFalse && parent[last] == true:
+		parent[last] = adds
+	case e.Action == AddItem && !slices.Contains(items, any(e.Item)):
+		parent[last] = append(items, e.Item)
+	case e.Action == RemoveItem && items != nil:
+		parent[last] = slices.DeleteFunc(items, func(item any) bool { return item == e.Item })
+	}
+}
+
+func TestSeveralEditsInOneWriteMeanWhatEachMeans(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(texts ...string) string { return rapid.SampledFrom(texts).Draw(t, "value") }
+		value := func(key string) string {
+			if key == "flag" {
+				return pick("true", "false", "null", `{"a":1}`, "[]")
+			}
+			items := rapid.SliceOfN(rapid.SampledFrom([]string{`"a"`, ` "\u0061" `, `"b"`, "\n\"c,\"", "1"}), 0, 5)
+			return pick("null", "["+strings.Join(items.Draw(t, "items"), ",")+pick("", "\n")+"]")
+		}
+		before := []byte(drawObject(t, []string{"flag", "list", "inner"}, func(key string) string {
+			if key == "inner" {
+				return pick("null", drawObject(t, []string{"flag", "list"}, value))
+			}
+			return value(key)
+		}))
+		var edits []Edit
+		for _, parent := range [][]string{nil, {"inner"}} {
+			edits = append(edits, Edit{Action: Action(rapid.IntRange(0, 1).Draw(t, "set")), Path: append(parent, "flag")})
+			for _, item := range []string{"a", "b", "c,"} {
+				action := rapid.SampledFrom([]Action{AddItem, RemoveItem}).Draw(t, "action")
+				edits = append(edits, Edit{Action: action, Path: append(parent, "list"), Item: item})
+			}
+		}
+
+		doc, _ := scan(before, wantedBy(edits))
+		needed, err := Config{}.needed(doc, edits)
+		after := bytes.Join(doc.edit(needed), nil)
+		var got, want map[string]any
+		if err != nil || json.Unmarshal(before, &want) != nil || json.Unmarshal(after, &got) != nil {
+			t.Fatalf("%v: %s became %s", err, before, after)
+		}
+		for _, e := range edits {
+			plainly(want, e)
+		}
+		if !cmp.Equal(want, got) {
+			t.Fatalf("%s became %s\n%s", before, after, cmp.Diff(want, got))
+		}
+	})
+}
+
+func TestPruneRemovesOnlyAnEntryThatHoldsNothingElse(t *testing.T) {
+	expand := strings.NewReplacer("YES", `"`+trustKey+`":true`, "NO", `"`+trustKey+`":false`).Replace
+	edits := TrustEdits([]string{"/a", "/b"}, false)
+	edits = append(edits, Edit{Action: Prune, Path: EntryPath("/a")}, Edit{Action: Prune, Path: EntryPath("/b")})
+	for before, after := range map[string]string{
+		`"/a":{YES}`:                         ``,
+		`"/a":{YES}, "/b":{NO}, "/c":{YES}`:  ` "/c":{YES}`,
+		`"/a":{} ,"/c":1, "/b":{YES},"/d":2`: ` "/c":1,"/d":2`,
+		`"/a":{YES,"history":[]}`:            `"/a":{NO,"history":[]}`,
+		`"/a":{YES,"kept":1},"/a":{YES}`:     `"/a":{YES,"kept":1},"/a":{NO}`,
+	} {
+		config := configWith(t, expand(`{"projects":{`+before+`}}`))
+		_, err := config.Apply(t.Context(), edits)
+		must(t, err)
+		if contentOf(t, config) != expand(`{"projects":{`+after+`}}`) {
+			t.Errorf("%s became %s", before, contentOf(t, config))
+		}
+	}
+}
+
 func FuzzEdit(f *testing.F) {
-	for _, seed := range []string{"{}", "\ufeff{\r\n \"projects\": null}", `{"projects":{"/a":{"hasTrustDialogAccepted":false,"x":[1]}},"n":1}`, "[", "{} x"} {
+	f.Add([]byte("\ufeff{\r\n \"projects\": null}"), true)
+	f.Add([]byte(`{"projects":{"/a":{"hasTrustDialogAccepted":false,"x":[1]}},"n":1}`), true)
+	for _, seed := range []string{"{}", "[", "{} x", `{"projects":["/a",{]}`, `{1:2}`, `{"a"}`, `{"a":1,}`} {
 		f.Add([]byte(seed), true)
 	}
 	f.Fuzz(func(t *testing.T, config []byte, trusted bool) {
-		_, flaw := scan(config)
-		if isJSON := json.Valid(bytes.TrimPrefix(config, byteOrderMark)); flaw == nil && !isJSON || flaw != nil && isJSON && strings.Contains(flaw.problem, "valid JSON") {
+		keys := []string{"/a", "/b"}
+		_, flaw := scan(config, wantedBy(TrustEdits(keys, trusted)))
+		isJSON := json.Valid(bytes.TrimPrefix(config, byteOrderMark))
+		if flaw == nil && !isJSON || flaw != nil && isJSON && strings.Contains(flaw.problem, "valid JSON") {
 			t.Fatalf("valid is %t, but the flaw is %v", isJSON, flaw)
 		}
-		if flaw != nil && (Config{}).corrupt(config, flaw.offset, "").Line < 1 {
+		if flaw != nil && (Config{}).corrupt(config, flaw).Line < 1 {
 			t.Fatal("a flaw has no line")
 		}
-		checkEdit(t, config, []string{"/a", "/b"}, trusted)
+		checkEdit(t, config, keys, trusted)
 	})
 }

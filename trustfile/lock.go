@@ -26,11 +26,15 @@ func (c Config) lockPath() string { return c.Path + ".lock" }
 // lock takes Claude Code's lock, a directory beside the config. It also takes a flock on the file,
 // which is all that containers sharing a single-file mount have in common.
 func (c Config) lock(ctx context.Context) (unlock func(), err error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	if err := os.MkdirAll(filepath.Dir(c.Path), 0o700); err != nil {
 		return nil, c.unwritable(err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, lockWait, c.fault("the config stayed locked for "+lockWait.String(),
-		"If no claude is running, remove "+c.lockPath()+"."))
+	stillLocked := c.fault(nil, c.noun()+" stayed locked for "+lockWait.String(),
+		"If no claude is running, remove "+c.lockPath()+".")
+	ctx, cancel := context.WithTimeoutCause(ctx, lockWait, stillLocked)
 	defer cancel()
 
 	removeLock, err := c.makeLockDir(ctx)
@@ -42,14 +46,18 @@ func (c Config) lock(ctx context.Context) (unlock func(), err error) {
 		removeLock()
 		return nil, err
 	}
-	return func() { releaseFile(); removeLock() }, nil
+	return func() {
+		releaseFile()
+		removeLock()
+	}, nil
 }
 
 func (c Config) makeLockDir(ctx context.Context) (remove func(), err error) {
 	var watched fs.FileInfo
 	var watchedSince time.Time
 	for attempt := 0; ; attempt++ {
-		switch err := os.Mkdir(c.lockPath(), 0o700); {
+		err := os.Mkdir(c.lockPath(), 0o700)
+		switch {
 		case err == nil:
 			return c.keepLockFresh(), nil
 		case isReadOnly(err):
@@ -58,7 +66,8 @@ func (c Config) makeLockDir(ctx context.Context) (remove func(), err error) {
 		case !errors.Is(err, fs.ErrExist):
 			return nil, c.unwritable(err)
 		}
-		if held, err := os.Lstat(c.lockPath()); err == nil {
+		held, err := os.Lstat(c.lockPath())
+		if err == nil {
 			if !unchanged(watched, held) {
 				watched, watchedSince = held, time.Now()
 			}
@@ -103,11 +112,14 @@ func (c Config) breakLock(ctx context.Context, dead fs.FileInfo) error {
 		return err
 	}
 	defer release()
-	if held, err := os.Lstat(c.lockPath()); err == nil && unchanged(dead, held) {
-		c.removeLeftovers()
-		if err := syscall.Rmdir(c.lockPath()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return c.fault("cannot remove the stale lock "+c.lockPath()+" ("+err.Error()+")", "Remove it by hand.")
-		}
+	held, _ := os.Lstat(c.lockPath())
+	if !unchanged(dead, held) {
+		return nil
+	}
+	c.removeLeftovers()
+	err = syscall.Rmdir(c.lockPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return c.fault(err, "cannot remove the stale lock "+c.lockPath()+" ("+err.Error()+")", "Remove it by hand.")
 	}
 	return nil
 }
@@ -117,7 +129,8 @@ func (c Config) removeLeftovers() {
 	name := regexp.QuoteMeta(filepath.Base(target))
 	oursOrClaudes := regexp.MustCompile(`^(\.` + name + `\d{10,}|` + name + `\.tmp\.\d+\.[0-9a-f]+)$`)
 	for _, path := range filesIn(filepath.Dir(target), oursOrClaudes.MatchString) {
-		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) >= lockAbandonedAfter {
+		info, err := os.Lstat(path)
+		if err == nil && time.Since(info.ModTime()) >= lockAbandonedAfter {
 			_ = os.Remove(path)
 		}
 	}
@@ -134,7 +147,7 @@ func (c Config) ClearAbandonedLock(ctx context.Context, started time.Time) {
 }
 
 func unchanged(before, now fs.FileInfo) bool {
-	return before != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime())
+	return before != nil && now != nil && os.SameFile(before, now) && before.ModTime().Equal(now.ModTime())
 }
 
 // flock waits for an advisory lock. A missing path, or a file system without flock, needs none.

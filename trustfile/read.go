@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -22,14 +21,15 @@ const (
 	tornReadPause   = 50 * time.Millisecond
 )
 
-func (c Config) load(ctx context.Context) (*document, error) {
+func (c Config) load(ctx context.Context, want wanted) (*document, error) {
 	var data []byte
 	for attempt := 0; ; attempt++ {
 		var err error
-		if data, err = c.read(data[:0]); err != nil {
+		data, err = c.read(data[:0])
+		if err != nil {
 			return nil, err
 		}
-		doc, err := c.parse(data)
+		doc, err := c.parse(data, want)
 		mayBeTorn := err != nil || len(data) == 0 && c.justChanged()
 		if !mayBeTorn || attempt == tornReadRetries {
 			return doc, err
@@ -45,17 +45,20 @@ func (c Config) justChanged() bool {
 	return err == nil && time.Since(info.ModTime()) < time.Second
 }
 
-func (c Config) parse(data []byte) (*document, error) {
-	if len(data) == 0 {
-		if exists(c.Path) && c.hasBackup() {
-			return nil, c.fault("the config is empty although it has a backup, so it was probably cut short",
-				"Restore it from "+c.UserDir+"/backups, or delete it to start afresh.")
-		}
-		return &document{}, nil
+func (c Config) parse(data []byte, want wanted) (*document, error) {
+	if c.isSettings && len(bytes.Trim(bytes.TrimPrefix(data, byteOrderMark), jsonSpace)) == 0 {
+		return &document{data, &node{start: len(data), end: len(data)}}, nil
 	}
-	doc, flaw := scan(data)
+	if len(data) == 0 && exists(c.Path) && c.hasBackup() {
+		return nil, c.fault(nil, "the config is empty although it has a backup, so it was probably cut short",
+			"Restore it from "+c.UserDir+"/backups, or delete it to start afresh.")
+	}
+	if len(data) == 0 {
+		return &document{root: &node{}}, nil
+	}
+	doc, flaw := scan(data, want)
 	if flaw != nil {
-		return nil, c.corrupt(data, flaw.offset, flaw.problem)
+		return nil, c.corrupt(data, flaw)
 	}
 	return doc, nil
 }
@@ -88,7 +91,8 @@ func (c Config) holds(data []byte) bool {
 	buffer := make([]byte, min(len(data), 256<<10))
 	for want := range slices.Chunk(data, 256<<10) {
 		got := buffer[:len(want)]
-		if _, err := io.ReadFull(file, got); err != nil || !bytes.Equal(got, want) {
+		_, err := io.ReadFull(file, got)
+		if err != nil || !bytes.Equal(got, want) {
 			return false
 		}
 	}
@@ -97,12 +101,12 @@ func (c Config) holds(data []byte) bool {
 
 // open returns no file and no error if the config does not exist.
 func (c Config) open() (*os.File, fs.FileInfo, error) {
+	if c.Path == "" {
+		return nil, nil, c.fault(nil, "the config has no place", "Give Locate a Home or a ConfigDir.")
+	}
 	file, err := os.OpenFile(c.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		if target, err := os.Readlink(c.Path); err == nil {
-			return nil, nil, c.fault("the config is a dangling link to "+target, "Create that file, or remove the link.")
-		}
-		return nil, nil, nil
+		return nil, nil, c.danglingLink()
 	}
 	if err != nil {
 		return nil, nil, c.unreadable(err)
@@ -112,12 +116,12 @@ func (c Config) open() (*os.File, fs.FileInfo, error) {
 	case err != nil:
 		err = c.unreadable(err)
 	case info.IsDir():
-		err = c.fault("the config is a directory, which Docker makes when the file to mount is missing",
+		err = c.fault(syscall.EISDIR, c.noun()+" is a directory, which Docker makes when the file to mount is missing",
 			"Remove it, and create the file (containing {}) before mounting it.")
 	case !info.Mode().IsRegular():
-		err = c.fault("the config is not a regular file", "Replace it with one, or set CLAUDE_CONFIG_DIR.")
+		err = c.fault(nil, c.noun()+" is not a regular file", "Replace it with one, or set CLAUDE_CONFIG_DIR.")
 	case info.Size() > maxSize:
-		err = c.fault("the config is larger than the limit of 1 GiB", "Trim it, or set CLAUDE_CONFIG_DIR.")
+		err = c.fault(nil, c.noun()+" is larger than the limit of 1 GiB", "Trim it, or set CLAUDE_CONFIG_DIR.")
 	default:
 		return file, info, nil
 	}
@@ -125,9 +129,13 @@ func (c Config) open() (*os.File, fs.FileInfo, error) {
 	return nil, nil, err
 }
 
-func (c Config) unreadable(err error) *Error {
-	return c.fault(fmt.Sprintf("cannot read the config (%v)", errors.Unwrap(err)),
-		"Run as its owner, or set CLAUDE_CONFIG_DIR to a directory of your own.")
+// danglingLink returns an error if a file that cannot be found is a link.
+func (c Config) danglingLink() error {
+	target, _ := os.Readlink(c.Path)
+	if target == "" {
+		return nil
+	}
+	return c.fault(fs.ErrNotExist, c.noun()+" is a dangling link to "+target, "Create that file, or remove the link.")
 }
 
 func (c Config) hasBackup() bool {

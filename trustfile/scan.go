@@ -8,82 +8,92 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-const (
-	projectsKey = "projects"
-	trustKey    = "hasTrustDialogAccepted"
-)
+const jsonSpace = " \t\r\n"
 
 var byteOrderMark = []byte("\ufeff")
 
-// document is a config with the positions of the few values that an edit can touch.
-// Of duplicate keys it knows only the last, as JavaScript does.
+// document is a JSON file with the places of the few values that were asked for.
 type document struct {
-	data     []byte
-	root     value
-	projects value
-	entries  map[string]entry
+	data []byte
+	root *node
 }
 
-type entry struct {
-	value
-	flag value
-}
-
-func (e entry) trusted() bool { return e.flag.kind == 't' }
-
-// value is the place of a JSON value. Its kind is 0 if it is absent.
-type value struct {
+// node is the place of a JSON value. Its kind is 0 if the file does not have it.
+type node struct {
 	kind       jsontext.Kind
 	start, end int
-	lastEnd    int // where an object's last member ends, or 0 if it has none
+	// before is where the value in front of this one ends, or where the inside of their parent begins.
+	before int
+	// lastEnd is the same for the end of this object or array.
+	lastEnd int
+	// children are the wanted members of an object by key, or the wanted strings of an array.
+	// Of duplicates the last counts, as in JavaScript, and earlier leads from it to the others.
+	children map[string]*node
+	earlier  *node
+	// hasOthers is true if it also has members that were not wanted.
+	hasOthers bool
+	change
 }
 
-func (v value) canHoldMembers() bool { return v.kind == 0 || v.kind == 'n' || v.kind == '{' }
+// child takes nil to mean that the value is absent.
+func (n *node) child(name string) *node {
+	if n == nil {
+		return nil
+	}
+	return n.children[name]
+}
+
+func (n *node) is(kind jsontext.Kind) bool { return n != nil && n.kind == kind }
+
+// canBe reports whether the value is of this kind, or can be made so without losing anything.
+func (n *node) canBe(kind jsontext.Kind) bool { return n == nil || n.is(0) || n.is('n') || n.is(kind) }
+
+// wanted is a tree of the keys to look for. All else is only checked for its syntax, which is far quicker.
+type wanted map[string]wanted
+
+// anyKey stands for every key of an object. It is not UTF-8, so no key in a file can equal it.
+const anyKey = "\xff"
+
+func (w wanted) add(path ...string) wanted {
+	for _, name := range path {
+		if w[name] == nil {
+			w[name] = wanted{}
+		}
+		w = w[name]
+	}
+	return w
+}
 
 type flaw struct {
 	offset  int
 	problem string
 }
 
-func scan(data []byte) (*document, *flaw) {
+func scan(data []byte, want wanted) (*document, *flaw) {
 	text := bytes.TrimPrefix(data, byteOrderMark)
-	s := scanner{
-		base: len(data) - len(text),
-		// The decoder reads a bytes.Buffer without copying it.
-		dec: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)),
-	}
-	doc := &document{data: data}
-	doc.root = s.object(func(name string) {
-		if name != projectsKey {
-			s.skip()
-			return
-		}
-		doc.entries = map[string]entry{}
-		doc.projects = s.object(func(key string) { doc.entries[key] = s.entry() })
-	})
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	// The decoder reads a bytes.Buffer without copying it.
+	s := scanner{dec: jsontext.NewDecoder(bytes.NewBuffer(text), lenient...), base: len(data) - len(text)}
+	root := s.value(want)
 
-	var syntax *jsontext.SyntacticError
+	syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](s.err)
 	switch {
 	case errors.Is(s.err, io.EOF), errors.Is(s.err, io.ErrUnexpectedEOF):
-		return nil, &flaw{len(data), "the config is not valid JSON: it ends too early"}
-	case errors.As(s.err, &syntax):
-		return nil, &flaw{s.base + int(syntax.ByteOffset), "the config is not valid JSON"}
+		return nil, &flaw{len(data), "is not valid JSON: it ends too early"}
+	case isSyntax:
+		return nil, &flaw{s.base + int(syntax.ByteOffset), "is not valid JSON"}
 	case s.err != nil:
-		return nil, &flaw{s.offset(), "the config is not valid JSON"}
+		return nil, &flaw{s.offset(), "is not valid JSON"}
 	}
-	if rest := bytes.TrimLeft(data[doc.root.end:], jsonSpace); len(rest) > 0 {
-		return nil, &flaw{len(data) - len(rest), "the config is not valid JSON: text follows its end"}
+	rest := bytes.TrimLeft(data[root.end:], jsonSpace)
+	if len(rest) > 0 {
+		return nil, &flaw{len(data) - len(rest), "is not valid JSON: text follows its end"}
 	}
-	if doc.root.kind != '{' {
-		return nil, &flaw{doc.root.start, "the config is not a JSON object"}
+	if !root.is('{') {
+		return nil, &flaw{root.start, "is not a JSON object"}
 	}
-	if !doc.projects.canHoldMembers() {
-		return nil, &flaw{doc.projects.start, `the config's "projects" is not an object`}
-	}
-	return doc, nil
+	return &document{data, root}, nil
 }
-
-const jsonSpace = " \t\r\n"
 
 // scanner keeps its first error and then does nothing.
 type scanner struct {
@@ -94,22 +104,11 @@ type scanner struct {
 
 func (s *scanner) offset() int { return s.base + int(s.dec.InputOffset()) }
 
-func (s *scanner) entry() (e entry) {
-	e.value = s.object(func(name string) {
-		if v := s.skip(); name == trustKey {
-			e.flag = v
-		}
-	})
-	return e
-}
-
-func (s *scanner) skip() value {
-	if s.err != nil {
-		return value{}
+func (s *scanner) raw() (raw jsontext.Value) {
+	if s.err == nil {
+		raw, s.err = s.dec.ReadValue()
 	}
-	var raw jsontext.Value
-	raw, s.err = s.dec.ReadValue()
-	return value{kind: raw.Kind(), start: s.offset() - len(raw), end: s.offset()}
+	return raw
 }
 
 func (s *scanner) token() (token jsontext.Token) {
@@ -119,17 +118,53 @@ func (s *scanner) token() (token jsontext.Token) {
 	return token
 }
 
-// object reads any value. If it is an object, member is called to read each member's value.
-func (s *scanner) object(member func(name string)) value {
-	if s.err != nil || s.dec.PeekKind() != '{' {
-		return s.skip()
+func (s *scanner) placeOf(raw jsontext.Value) *node {
+	return &node{kind: raw.Kind(), start: s.offset() - len(raw), end: s.offset()}
+}
+
+// value reads any value, and notes the places of what is wanted inside it.
+func (s *scanner) value(want wanted) *node {
+	kind := s.dec.PeekKind()
+	if kind != '{' && kind != '[' {
+		return s.placeOf(s.raw())
 	}
 	s.token()
-	v := value{kind: '{', start: s.offset() - 1}
-	for name := s.token(); s.err == nil && name.Kind() == '"'; name = s.token() {
-		member(name.String())
-		v.lastEnd = s.offset()
+	n := &node{kind: kind, start: s.offset() - 1, lastEnd: s.offset(), children: map[string]*node{}}
+	for s.err == nil && s.dec.PeekKind() != '}' && s.dec.PeekKind() != ']' {
+		name, child := s.element(kind, want)
+		if child == nil {
+			n.hasOthers = true
+		} else {
+			child.before = n.lastEnd
+			child.earlier = n.children[name]
+			n.children[name] = child
+		}
+		n.lastEnd = s.offset()
 	}
-	v.end = s.offset()
-	return v
+	s.token()
+	n.end = s.offset()
+	return n
+}
+
+// element reads one member of an object or one item of an array. It returns no node unless that is wanted.
+func (s *scanner) element(parent jsontext.Kind, want wanted) (string, *node) {
+	raw := s.raw()
+	if raw.Kind() != '"' {
+		return "", nil
+	}
+	var buffer [256]byte
+	name, _ := jsontext.AppendUnquote(buffer[:0], raw) // Invalid UTF-8 is replaced, as claude does.
+	inner, isWanted := want[string(name)]
+	if !isWanted {
+		inner, isWanted = want[anyKey]
+	}
+	switch {
+	case isWanted && parent == '[':
+		return string(name), s.placeOf(raw)
+	case isWanted:
+		return string(name), s.value(inner)
+	case parent == '{':
+		s.raw()
+	}
+	return "", nil
 }

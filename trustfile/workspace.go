@@ -3,6 +3,7 @@
 //
 // [Resolve] finds the keys that Claude Code looks up for a directory, [Locate] finds the file, and
 // [Config.Set] changes those keys under Claude Code's own lock, leaving every other byte as it was.
+// [Config.Apply] does the same for other values.
 package trustfile
 
 import (
@@ -39,7 +40,8 @@ func Resolve(dir string) (Workspace, error) {
 		return Workspace{}, fmt.Errorf("cannot use %q as a workspace: %w", dir, err)
 	}
 	for root := physical; ; root = filepath.Dir(root) {
-		if info, err := os.Stat(filepath.Join(root, ".git")); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
+		info, err := os.Stat(filepath.Join(root, ".git"))
+		if err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 			return Workspace{Dir: physical, Root: root, Keys: checkoutKeys(root)}, nil
 		}
 		if root == "/" {
@@ -63,10 +65,38 @@ func physicalDir(dir string) (string, error) {
 		}
 		dir = cwd + "/" + dir // Join would cancel ".." against a symlink.
 	}
-	if dir, err = filepath.EvalSymlinks(dir); err == nil && !utf8.ValidString(dir) {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err == nil && !utf8.ValidString(dir) {
 		err = errors.New("claude cannot start in a path that is not UTF-8; rename it")
 	}
 	return dir, err
+}
+
+// SharedWith returns the other checkouts that have one of this workspace's keys, and so share its trust.
+func (w Workspace) SharedWith() []string {
+	var candidates []string
+	for _, key := range w.Keys {
+		dir := KeyDir(key)
+		candidates = append(candidates, dir)
+		for _, common := range []string{dir, filepath.Join(dir, ".git")} {
+			for _, admin := range filesIn(filepath.Join(common, "worktrees"), func(string) bool { return true }) {
+				dotGit := resolveAgainst(admin, readPointer(filepath.Join(admin, "gitdir")))
+				candidates = append(candidates, filepath.Dir(dotGit))
+			}
+		}
+	}
+
+	var shared []string
+	isOurs := func(key string) bool { return slices.Contains(w.Keys, key) }
+	for _, dir := range candidates {
+		other, err := Resolve(dir)
+		isCheckout := err == nil && exists(filepath.Join(other.Root, ".git"))
+		if isCheckout && other.Root != w.Root && slices.ContainsFunc(other.Keys, isOurs) {
+			shared = append(shared, other.Root)
+		}
+	}
+	slices.Sort(shared)
+	return slices.Compact(shared)
 }
 
 // checkoutKeys follows a linked worktree to its repository. Only one that the repository
@@ -114,7 +144,8 @@ func readPointer(path string) string {
 		return ""
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
 	text, _ := io.ReadAll(io.LimitReader(file, 64<<10))

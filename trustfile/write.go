@@ -2,6 +2,7 @@ package trustfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -12,21 +13,20 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const privateMode = 0o600
+// privateMode is the mode of every config that we write, since it can hold credentials.
+const privateMode fs.FileMode = 0o600
 
 // target is the file that a symlinked config leads to.
 func (c Config) target() string {
-	if target, err := filepath.EvalSymlinks(c.Path); err == nil {
-		return target
-	}
-	return c.Path
+	target, _ := filepath.EvalSymlinks(c.Path)
+	return cmp.Or(target, c.Path)
 }
 
 func (c Config) write(old []byte, pieces [][]byte) (inPlace bool, err error) {
 	target := c.target()
 	existing, err := os.Stat(target)
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, replace(target, nil, pieces)
+		return false, replace(target, nil, privateMode, pieces)
 	}
 	if err != nil {
 		return false, err
@@ -38,16 +38,20 @@ func (c Config) write(old []byte, pieces [][]byte) (inPlace bool, err error) {
 	if err := unix.Access(target, unix.W_OK); err != nil {
 		return false, err
 	}
-	err = replace(target, existing, pieces)
+	mode := privateMode
+	if c.isSettings {
+		mode = existing.Mode().Perm()
+	}
+	err = replace(target, existing, mode, pieces)
 	if errors.Is(err, syscall.EBUSY) || errors.Is(err, syscall.EXDEV) || isReadOnly(err) {
-		return true, overwrite(target, old, pieces)
+		return true, overwrite(target, old, mode, pieces)
 	}
 	return false, err
 }
 
-func replace(target string, existing fs.FileInfo, pieces [][]byte) error {
+func replace(target string, existing fs.FileInfo, mode fs.FileMode, pieces [][]byte) error {
 	dir := filepath.Dir(target)
-	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(dir), renameio.WithStaticPermissions(privateMode))
+	pending, err := renameio.NewPendingFile(target, renameio.WithTempDir(dir), renameio.WithStaticPermissions(mode))
 	if err != nil {
 		return err
 	}
@@ -55,7 +59,8 @@ func replace(target string, existing fs.FileInfo, pieces [][]byte) error {
 	if existing != nil {
 		owner := existing.Sys().(*syscall.Stat_t)
 		// Losing only the group changes nothing for a file of mode 0600.
-		if err := pending.Chown(int(owner.Uid), int(owner.Gid)); err != nil && int(owner.Uid) != os.Geteuid() {
+		err := pending.Chown(int(owner.Uid), int(owner.Gid))
+		if err != nil && (int(owner.Uid) != os.Geteuid() || mode != privateMode) {
 			return err
 		}
 	}
@@ -68,7 +73,8 @@ func replace(target string, existing fs.FileInfo, pieces [][]byte) error {
 		return err
 	}
 	// The new config is in place; some file systems cannot sync a directory, which is no failure.
-	if parent, err := os.Open(dir); err == nil {
+	parent, err := os.Open(dir)
+	if err == nil {
 		_ = parent.Sync()
 		_ = parent.Close()
 	}
@@ -77,7 +83,7 @@ func replace(target string, existing fs.FileInfo, pieces [][]byte) error {
 
 // overwrite is for a file that cannot be replaced, such as a single-file bind mount.
 // It first claims the space with trailing blanks, which leave the old JSON valid.
-func overwrite(target string, old []byte, pieces [][]byte) error {
+func overwrite(target string, old []byte, mode fs.FileMode, pieces [][]byte) error {
 	file, err := os.OpenFile(target, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -100,6 +106,6 @@ func overwrite(target string, old []byte, pieces [][]byte) error {
 	if err := writeAt(append(changed, blanks(len(old)-size)...), kept); err != nil {
 		return errors.Join(err, writeAt(old[kept:], kept), file.Truncate(int64(len(old))))
 	}
-	_ = file.Chmod(privateMode) // Only its owner can.
+	_ = file.Chmod(mode) // Only its owner can.
 	return errors.Join(file.Truncate(int64(size)), file.Sync())
 }

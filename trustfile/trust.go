@@ -1,0 +1,105 @@
+package trustfile
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+)
+
+const (
+	projectsKey = "projects"
+	trustKey    = "hasTrustDialogAccepted"
+)
+
+// EntryPath returns the path to a trust key's entry in the config, or to a value in it.
+func EntryPath(key string, inside ...string) []string {
+	return append([]string{projectsKey, key}, inside...)
+}
+
+// TrustEdits returns the edits that grant or clear the trust of keys, for a write that changes other values too.
+func TrustEdits(keys []string, trusted bool) []Edit {
+	action := SetFalse
+	if trusted {
+		action = SetTrue
+	}
+	var edits []Edit
+	for _, key := range keys {
+		edits = append(edits, Edit{Action: action, Path: EntryPath(key, trustKey)})
+	}
+	return edits
+}
+
+func keysOf(trustEdits []Edit) []string {
+	var keys []string
+	for _, e := range trustEdits {
+		keys = append(keys, e.Path[1])
+	}
+	return keys
+}
+
+// Trusted reports whether a key is trusted. It takes no lock and writes nothing.
+func (c Config) Trusted(key string) (bool, error) {
+	pending, err := c.Pending(context.Background(), []string{key}, true)
+	return err == nil && len(pending) == 0, err
+}
+
+// Pending returns those of keys whose trust is not yet as wanted. It takes no lock and writes nothing.
+func (c Config) Pending(ctx context.Context, keys []string, trusted bool) ([]string, error) {
+	needed, err := c.Needed(ctx, TrustEdits(keys, trusted))
+	return keysOf(needed), err
+}
+
+// Change tells what [Config.Set] did.
+type Change struct {
+	// Keys are the keys whose trust changed.
+	Keys []string
+	// InPlace is true if the file could not be replaced, so that the write was not atomic.
+	InPlace bool
+}
+
+// Set grants or clears the trust of all keys in one write, as [Config.Apply] does.
+func (c Config) Set(ctx context.Context, keys []string, trusted bool) (Change, error) {
+	applied, err := c.Apply(ctx, TrustEdits(keys, trusted))
+	return Change{Keys: keysOf(applied.Edits), InPlace: applied.InPlace}, err
+}
+
+// Stale returns the trusted keys whose directories no longer exist.
+func (c Config) Stale(ctx context.Context) ([]string, error) {
+	gone, err := c.Gone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.Pending(ctx, gone, false)
+}
+
+// Gone returns the keys, trusted or not, whose directories no longer exist.
+func (c Config) Gone(ctx context.Context) ([]string, error) {
+	doc, err := c.load(ctx, wanted{projectsKey: {anyKey: {}}})
+	if err != nil {
+		return nil, err
+	}
+	if _, flaw := doc.find(Edit{Path: EntryPath("")}); flaw != nil {
+		return nil, c.corrupt(doc.data, flaw)
+	}
+	projects := doc.root.child(projectsKey)
+	if projects == nil {
+		return nil, nil
+	}
+	var gone []string
+	for key, entry := range projects.children {
+		if entry.is('{') && filepath.IsAbs(KeyDir(key)) && isGone(KeyDir(key)) {
+			gone = append(gone, key)
+		}
+	}
+	slices.Sort(gone)
+	return gone, nil
+}
+
+func isGone(dir string) bool {
+	_, err := os.Stat(dir)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
