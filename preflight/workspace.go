@@ -80,7 +80,7 @@ func (w workspace) hasFailingFinding(strict bool) bool {
 // withFindings adds findings to the report, and marks those that are waived.
 func (r request) withFindings(w workspace, findings ...finding.Finding) workspace {
 	w.Findings = slices.Clone(w.Findings)
-	for _, f := range findings {
+	for _, f := range conceal(w, findings) {
 		f.Fix = cmp.Or(strings.TrimSpace(f.Why+" "+f.Cure), f.Fix)
 		f.Waived = r.waives(f)
 		w.Findings = append(w.Findings, f)

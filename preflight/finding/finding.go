@@ -25,6 +25,8 @@ type Location struct {
 	EndLine   int     `json:"-"`
 	EndColumn int     `json:"-"`
 	Excerpt   Excerpt `json:"-"`
+	// IsLinkedOut is true if File is a link that leads out of the tracked files, whose text is not to be shown.
+	IsLinkedOut bool `json:"-"`
 }
 
 // Excerpt is the source line around a location. It is empty if the line may not be shown.

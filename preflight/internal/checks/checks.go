@@ -33,6 +33,7 @@ var settingsChecks = []Check{
 	ignoredSettings,
 	fileDiscarded,
 	fileNotLoaded,
+	unreadableFile,
 	managedOverride,
 	missingDirectory,
 	ruleSkipped,

@@ -4,7 +4,8 @@ package git
 
 import (
 	"context"
-	"errors"
+	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -24,6 +25,10 @@ type Repo struct {
 }
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
+	return r.runWith(ctx, nil, args...)
+}
+
+func (r Repo) runWith(ctx context.Context, input io.Reader, args ...string) (string, error) {
 	path := probe.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
 	if path == "" {
 		return "", exec.ErrNotFound
@@ -33,7 +38,7 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, path, append([]string{
 		"--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null",
 	}, args...)...)
-	cmd.Dir, cmd.WaitDelay = r.Root, time.Second
+	cmd.Dir, cmd.Stdin, cmd.WaitDelay = r.Root, input, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Env = []string{
 		"PATH=" + filepath.Dir(path) + ":/usr/bin:/bin", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
@@ -52,43 +57,61 @@ func (r Repo) Head(ctx context.Context) string {
 	return strings.TrimSpace(out)
 }
 
-// Tracks reports whether the file, relative to Root, is in the index.
+// Tracks reports whether the file, relative to Root, is in the index or in that of a submodule.
+// Case is ignored, as some file systems do.
 func (r Repo) Tracks(ctx context.Context, name string) (bool, error) {
-	out, err := r.run(ctx, "ls-files", "--", ":(icase,literal)"+name)
+	return r.tracks(ctx, ":(icase,literal)", name)
+}
+
+// TracksExactly is like Tracks, but is true only if that is certain.
+func (r Repo) TracksExactly(ctx context.Context, name string) bool {
+	isTracked, err := r.tracks(ctx, ":(literal)", name)
+	return isTracked && err == nil
+}
+
+func (r Repo) tracks(ctx context.Context, magic, name string) (bool, error) {
+	inner := r
+	for dir := filepath.Dir(name); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		inner.Root = filepath.Join(r.Root, dir)
+		if _, err := os.Lstat(filepath.Join(inner.Root, ".git")); err != nil {
+			continue
+		}
+		isSubmodule, err := r.tracks(ctx, magic, dir)
+		if !isSubmodule {
+			return false, err
+		}
+		return inner.tracks(ctx, magic, name[len(dir)+1:])
+	}
+	out, err := r.run(ctx, "ls-files", "--", magic+name)
 	return out != "", err
+}
+
+// Matching returns the tracked files, relative to Root, whose names match a pattern in which * takes slashes too.
+func (r Repo) Matching(ctx context.Context, pattern string) []string {
+	out, _ := r.run(ctx, "ls-files", "-z", "--", pattern)
+	return splitNames(out)
+}
+
+// Ignored returns those of the names, relative to Root, that git is told to leave out and does not track.
+// If git cannot tell, there are none.
+func (r Repo) Ignored(ctx context.Context, names []string) map[string]bool {
+	ignored := map[string]bool{}
+	if len(names) == 0 {
+		return ignored
+	}
+	out, _ := r.runWith(ctx, strings.NewReader("./"+strings.Join(names, "\x00./")), "check-ignore", "--stdin", "-z")
+	for _, name := range splitNames(out) {
+		ignored[strings.TrimPrefix(name, "./")] = true
+	}
+	return ignored
+}
+
+func splitNames(out string) []string {
+	return strings.FieldsFunc(out, func(char rune) bool { return char == 0 })
 }
 
 // Ignores reports whether the file, relative to Root, is one that git is told to leave out.
 func (r Repo) Ignores(ctx context.Context, name string) bool {
 	_, err := r.run(ctx, "check-ignore", "--quiet", "--", "./"+name)
 	return err == nil
-}
-
-// ErrUncommitted means that a change is only in the working tree.
-var ErrUncommitted = errors.New("not committed")
-
-// Introduced returns the id and subject of the commit that added needle to the file or removed it,
-// or that last changed the file if needle is empty. Text is the file's content now.
-// It returns "" if the history that is here does not tell.
-func (r Repo) Introduced(ctx context.Context, name, text, needle string) (string, error) {
-	if r.Head(ctx) == "" {
-		return "", nil
-	}
-	committed, _ := r.run(ctx, "cat-file", "blob", "HEAD:"+name)
-	args := []string{"log", "-1", "--no-textconv", "--no-ext-diff", "--no-show-signature", "--no-follow", "--no-patch", "--format=%p%x00%h %s"}
-	if needle == "" && committed != text || needle != "" && strings.Count(committed, needle) != strings.Count(text, needle) {
-		return "", ErrUncommitted
-	}
-	if needle != "" {
-		args = append(args, "-S"+needle)
-	}
-	out, _ := r.run(ctx, append(args, "--", ":(literal)"+name)...)
-	parents, commit, _ := strings.Cut(strings.TrimSpace(out), "\x00")
-	if parents == "" {
-		// The oldest commit of a shallow clone seems to add everything.
-		if shallow, _ := r.run(ctx, "rev-parse", "--is-shallow-repository"); !strings.HasPrefix(shallow, "false") {
-			return "", nil
-		}
-	}
-	return commit, nil
 }

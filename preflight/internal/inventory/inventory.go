@@ -9,6 +9,7 @@ import (
 
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
 )
@@ -109,7 +110,7 @@ func (t *taker) add(from origin, effect Effect, kind, name string, at, value *js
 }
 
 func isSecret(parent, node *jsontree.Node) bool {
-	return parent != nil && jsontree.HoldsSecrets(parent.Key) || jsontree.HoldsSecrets(node.Key) && !node.Is(jsontree.Object)
+	return parent != nil && secret.Holds(parent.Key) || secret.Holds(node.Key) && !node.Is(jsontree.Object)
 }
 
 func digestSecrets(parent, node *jsontree.Node) string {

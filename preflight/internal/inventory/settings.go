@@ -7,6 +7,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
@@ -74,11 +75,11 @@ func effectOf(value *jsontree.Node, isFence, mayBeOn bool) Effect {
 func leaves(name string, node *jsontree.Node, visit func(name string, leaf *jsontree.Node)) {
 	switch {
 	case node == nil:
-	case node.Is(jsontree.Array) && !jsontree.HoldsSecrets(node.Key):
+	case node.Is(jsontree.Array) && !secret.Holds(node.Key):
 		for _, item := range node.Items() {
 			visit(name, item)
 		}
-	case node.Is(jsontree.Object) && !jsontree.HoldsSecrets(node.Key) && strings.Count(name, ".") < 2:
+	case node.Is(jsontree.Object) && !secret.Holds(node.Key) && strings.Count(name, ".") < 2:
 		for _, member := range node.Members() {
 			leaves(strings.TrimPrefix(name+"."+settings.Shorten(member.Key), "."), member, visit)
 		}

@@ -50,21 +50,31 @@ func (n *Node) Str() string {
 // Get follows keys and array indexes. Of duplicate keys the last wins.
 func (n *Node) Get(path ...string) *Node {
 	for _, step := range path {
-		var next *Node
-		if n != nil && n.byKey != nil {
-			next = n.byKey[step]
-		} else if n.Is(Object) {
-			for _, member := range n.Children {
-				if member.Key == step {
-					next = member
-				}
-			}
-		} else if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(n.Items()) {
-			next = n.Children[i]
-		}
-		n = next
+		n = n.child(step)
 	}
 	return n
+}
+
+func (n *Node) child(step string) *Node {
+	if n.Is(Array) {
+		i, err := strconv.Atoi(step)
+		if err != nil || i < 0 || i >= len(n.Children) {
+			return nil
+		}
+		return n.Children[i]
+	}
+	if n == nil {
+		return nil
+	}
+	if n.byKey != nil {
+		return n.byKey[step]
+	}
+	for _, member := range slices.Backward(n.Children) {
+		if member.Key == step {
+			return member
+		}
+	}
+	return nil
 }
 
 // Items returns an array's items.
@@ -112,7 +122,8 @@ func (n *Node) Canonical(rewrite func(parent, node *Node) string) string {
 
 func (n *Node) write(out *strings.Builder, parent *Node, rewrite func(parent, node *Node) string) {
 	if rewrite != nil {
-		if text := rewrite(parent, n); text != "" {
+		text := rewrite(parent, n)
+		if text != "" {
 			out.WriteString(text)
 			return
 		}

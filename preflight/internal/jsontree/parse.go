@@ -1,10 +1,11 @@
 package jsontree
 
 import (
+	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
@@ -41,48 +42,26 @@ func Parse(file *source.File) (*Node, error) {
 		return nil, file.Err
 	}
 	root, err := parse(file.Text)
-	var syntax *SyntaxError
-	salvaged := false
-	if errors.As(err, &syntax) && len(file.Text) <= maxSalvageBytes &&
-		strings.Count(file.Text, "[")+strings.Count(file.Text, "{") <= maxSalvageBrackets {
-		// Standardize blanks out comments and trailing commas, so offsets hold.
-		if standard, err := hujson.Standardize([]byte(file.Text + "\n")); err == nil {
-			root, err = parse(string(standard[:len(file.Text)]))
-			salvaged = err == nil
-		}
-	}
-	file.Secrets = secrets(root, nil)
+	syntax, _ := errors.AsType[*SyntaxError](err)
 	if syntax != nil {
-		hideUnparsedSecrets(file, syntax.Span.Start, salvaged)
+		root = cmp.Or(salvage(file.Text), root)
 	}
+	file.Secrets = sync.OnceValue(func() []source.Span { return secretSpans(file.Text, root, syntax) })
 	return root, err
 }
 
-// HoldsSecrets reports whether the values under this key must never be shown or stored.
-func HoldsSecrets(key string) bool {
-	return strings.EqualFold(key, "env") || strings.EqualFold(key, "headers")
-}
-
-func secrets(n *Node, spans []source.Span) []source.Span {
-	if n == nil {
-		return spans
+// salvage reads JSON with comments and trailing commas. It returns nil if there is more wrong than that.
+func salvage(text string) *Node {
+	if len(text) > maxSalvageBytes || strings.Count(text, "[")+strings.Count(text, "{") > maxSalvageBrackets {
+		return nil
 	}
-	if HoldsSecrets(n.Key) {
-		return append(spans, n.Span)
+	// Standardize blanks out comments and trailing commas, so offsets hold.
+	standard, err := hujson.Standardize([]byte(text + "\n"))
+	if err != nil {
+		return nil
 	}
-	for _, child := range n.Children {
-		spans = secrets(child, spans)
-	}
-	return spans
-}
-
-// hideUnparsedSecrets allows for a broken file, in which we cannot tell where env or headers end.
-func hideUnparsedSecrets(file *source.File, brokenAt int, salvaged bool) {
-	mention := regexp.MustCompile(`(?i)\b(env|headers)['"]?\s*[:{=]`).FindStringIndex(file.Text)
-	isComment := strings.HasPrefix(file.Text[brokenAt:], "/")
-	if mention != nil && (!salvaged || isComment) {
-		file.Secrets = []source.Span{{Start: mention[0], End: len(file.Text) + 1}}
-	}
+	root, _ := parse(string(standard[:len(text)]))
+	return root
 }
 
 type parser struct {
@@ -101,13 +80,15 @@ func parse(text string) (*Node, error) {
 		return nil, err
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		end := len(strings.TrimRight(text, space))
-		return root, &SyntaxError{source.Span{Start: end, End: end}, "it ends too early", "Close the open string, list or object."}
+		at := source.Span{Start: end, End: end}
+		return root, &SyntaxError{at, "it ends too early", "Close the open string, list or object."}
 	case errors.As(err, &syntax):
 		return root, describe(text, int(syntax.ByteOffset))
 	case err != nil:
 		return root, describe(text, int(p.dec.InputOffset()))
 	}
-	if rest := strings.TrimLeft(text[root.Span.End:], space); rest != "" {
+	rest := strings.TrimLeft(text[root.Span.End:], space)
+	if rest != "" {
 		return root, describe(text, len(text)-len(rest))
 	}
 	return root, nil
@@ -125,7 +106,8 @@ func (p *parser) value() (*Node, error) {
 	if err != nil || token.Kind() == ']' {
 		return nil, err
 	}
-	if p.values++; p.values > maxValues || p.dec.StackDepth() > maxDepth {
+	p.values++
+	if p.values > maxValues || p.dec.StackDepth() > maxDepth {
 		return nil, ErrTooComplex
 	}
 	n := &Node{Kind: token.Kind(), Span: span}

@@ -4,7 +4,6 @@ package project
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,7 +59,10 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 		return nil, err
 	}
 	p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.json"))
-	dropIns, _ := os.ReadDir(filepath.Join(job.ManagedDir, "managed-settings.d"))
+	dropIns, unreadable := source.List(p.Root, filepath.Join(job.ManagedDir, "managed-settings.d"))
+	if unreadable != nil {
+		p.addText(unreadable, settings.Managed, settings.Read, p.Anchors(settings.Managed))
+	}
 	for _, entry := range dropIns {
 		if name := entry.Name(); !entry.IsDir() && strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
 			p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.d", name))

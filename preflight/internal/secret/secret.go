@@ -7,10 +7,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Mask stands in for what was hidden.
 const Mask = "…"
+
+// All that lies past this many bytes of a text is hidden unread.
+const maxSearched = 16 << 10
 
 // Span is a range of bytes in a text.
 type Span = struct{ Start, End int }
@@ -31,23 +35,27 @@ var (
 	credentialName = regexp.MustCompile(`^` + name + `$`)
 	headerFlag     = regexp.MustCompile(`^` + header + `$`)
 	url            = regexp.MustCompile(`://[^\s"'<>]+`)
-	reference      = regexp.MustCompile(`^["']?(?:(?i:bearer|basic|token) )?(?:\$\w+|\$\{\w+\}|\*|…)["']?$`)
 	longWord       = regexp.MustCompile(`[\w+-]{20,}`)
+	// reference matches what only points to a value: a variable, a path in the project, a wildcard.
+	reference = regexp.MustCompile(
+		`^["']?(?:(?i:bearer|basic|token) )?(?:(?:\$\w+|\$\{\w+\}|\.)"?(?:/[\w./-]*)?|\*|…)["']?$`)
 
-	// In each of these the first group is the credential.
-	forms = []*regexp.Regexp{
-		regexp.MustCompile(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
-		regexp.MustCompile(`(?:^|[^\w.-])` + name + `=` + value),
-		regexp.MustCompile(`(?:^|\s)--?` + name + `[ \t]+` + value),
-		regexp.MustCompile(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
-		regexp.MustCompile(`(?:^|[^\w.-])` + name + `: +` + headerValue),
-		regexp.MustCompile(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
-		regexp.MustCompile(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
-		regexp.MustCompile(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
-		regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
-		regexp.MustCompile(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
-		regexp.MustCompile(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
-	}
+	// In each of these the first group is the credential. Most runs need none of them.
+	forms = sync.OnceValue(func() []*regexp.Regexp {
+		return []*regexp.Regexp{
+			regexp.MustCompile(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
+			regexp.MustCompile(`(?:^|[^\w.-])` + name + `=` + value),
+			regexp.MustCompile(`(?:^|\s)--?` + name + `[ \t]+` + value),
+			regexp.MustCompile(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
+			regexp.MustCompile(`(?:^|[^\w.-])` + name + `: +` + headerValue),
+			regexp.MustCompile(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
+			regexp.MustCompile(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
+			regexp.MustCompile(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
+			regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
+			regexp.MustCompile(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
+			regexp.MustCompile(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
+		}
+	})
 )
 
 // IsName reports whether a key, a variable or a flag is named like one that holds a credential.
@@ -93,7 +101,11 @@ func HideArgument(previous, argument string) string {
 // Find returns the places that [Hide] masks. They are in order and do not overlap.
 func Find(text string) []Span {
 	var spans []Span
-	for _, form := range forms {
+	if len(text) > maxSearched {
+		spans = append(spans, Span{maxSearched, len(text)})
+		text = text[:maxSearched]
+	}
+	for _, form := range forms() {
 		for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
 			spans = append(spans, Span{match[2], match[3]})
 		}
@@ -107,7 +119,7 @@ func Find(text string) []Span {
 		}
 	}
 	return Merge(slices.DeleteFunc(spans, func(span Span) bool {
-		return span.Start == span.End || reference.MatchString(text[span.Start:span.End])
+		return span.Start == span.End || span.End <= len(text) && reference.MatchString(text[span.Start:span.End])
 	}))
 }
 

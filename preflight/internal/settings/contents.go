@@ -100,17 +100,9 @@ func (f *File) Collect(value *jsontree.Node, path ...string) Contents {
 func (f *File) entry(list List, node *jsontree.Node) *Entry {
 	parsed := rule.Parse(node.Text)
 	if !node.Is(jsontree.String) {
-		parsed = rule.Rule{Text: node.Canonical(HideSecrets), Flaw: rule.NoTool}
+		parsed = rule.Rule{Text: node.Masked(), Flaw: rule.NoTool}
 	}
 	return &Entry{Placed: rule.Placed{Rule: parsed, At: f.Anchors, Restricts: list.Restricts()}, List: list, File: f, Node: node}
-}
-
-// HideSecrets is a rewrite for Canonical that leaves out env and header values.
-func HideSecrets(_, node *jsontree.Node) string {
-	if jsontree.HoldsSecrets(node.Key) {
-		return `"…"`
-	}
-	return ""
 }
 
 // Hooks returns the handlers in a "hooks" object.

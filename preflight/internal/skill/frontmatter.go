@@ -1,12 +1,13 @@
 package skill
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
-	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -43,14 +44,8 @@ type Frontmatter struct {
 	Fields  []Field
 	Fault   Fault
 	FaultAt source.Span
-}
-
-// Field is one top-level key.
-type Field struct {
-	Key  string
-	Span source.Span // from the key to the end of its line
-	// Value is nil if it is not YAML, even on its own.
-	Value *yaml.Node
+	// IsExact is false if claude may read other fields than these.
+	IsExact bool
 }
 
 // Field returns the last field with this key, or nil.
@@ -63,60 +58,32 @@ func (f Frontmatter) Field(key string) (last *Field) {
 	return last
 }
 
-// Text returns a scalar's value.
-func (f *Field) Text() string {
-	if f == nil || f.Value == nil {
-		return ""
-	}
-	return f.Value.Value
-}
-
-// Tools returns the rules in a field that is a list, or a string of them.
-func (f *Field) Tools() []string {
-	if f == nil || f.Value == nil || f.Value.Kind == yaml.MappingNode {
-		return nil
-	}
-	tools := rule.Split(f.Text())
-	seen := map[*yaml.Node]bool{} // Aliases could multiply one long item.
-	for _, item := range f.Value.Content {
-		if item = resolve(item); !seen[item] {
-			seen[item], tools = true, append(tools, rule.Split(item.Value)...)
-		}
-	}
-	return tools
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
-}
+// isSpace is what claude takes for white space around a fence.
+func isSpace(char rune) bool { return unicode.IsSpace(char) || char == '\ufeff' }
 
 // head returns as much of a file as can be frontmatter.
 func head(text string) string {
-	start := len(text) - len(strings.TrimLeft(text, " \t\r\n"))
+	start := len(text) - len(strings.TrimLeftFunc(text, isSpace))
 	if !strings.HasPrefix(text[start:], fence) {
 		return ""
 	}
 	text = text[:min(len(text), MaxFrontmatter+1)]
-	if start < len(text) {
-		if end := strings.Index(text[start:], "\n"+fence); end >= 0 {
-			return text[:start+end+1+len(fence)]
-		}
+	end := strings.Index(text[min(start, len(text)):], "\n"+fence)
+	if end < 0 {
+		return text
 	}
-	return text
+	return text[:start+end+1+len(fence)]
 }
 
-func parse(text string) (f Frontmatter) {
+func parse(text string) Frontmatter {
 	open := strings.Index(text, fence)
 	first, body, _ := strings.Cut(text[max(open, 0):], "\n")
-	if open < 0 || strings.TrimSpace(first) != fence {
-		return f
+	if open < 0 || strings.TrimFunc(first, isSpace) != fence {
+		return Frontmatter{IsExact: text == ""}
 	}
 	start := len(text) - len(body)
 	body, closed := strings.CutSuffix(body, fence)
-	f.FaultAt = source.Span{Start: open, End: open + len(fence)}
+	f := Frontmatter{FaultAt: source.Span{Start: open, End: open + len(fence)}}
 	switch {
 	case len(text) > MaxFrontmatter:
 		f.Fault = TooLong
@@ -129,27 +96,43 @@ func parse(text string) (f Frontmatter) {
 
 	mapping := decode(body)
 	if mapping == nil {
-		if mapping = decode(repair(body)); mapping != nil && f.Fault == Sound && strings.Contains(body, "\r\n") && !strings.Contains(body, "\t") {
-			f.Fault = RepairNeedsLF
+		mapping = decode(repair(body))
+		if mapping != nil && strings.Contains(body, "\r\n") && !strings.Contains(body, "\t") {
+			f.blame(RepairNeedsLF, f.FaultAt)
 		}
 	}
 	lines := lineSpans(body, start)
 	if mapping == nil {
-		broken := f.salvage(text, lines)
-		if f.Fault == Sound {
-			f.Fault, f.FaultAt = BadYAML, broken
-		}
+		f.blame(BadYAML, f.salvage(text, lines))
 		return f
 	}
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		key := mapping.Content[i]
-		f.Fields = append(f.Fields, Field{resolve(key).Value, lines[min(key.Line, len(lines))-1], resolve(mapping.Content[i+1])})
+	keys := map[string]bool{}
+	for pair := range slices.Chunk(mapping.Content, 2) {
+		key := resolve(pair[0]).Value
+		keys[key] = true
+		f.Fields = append(f.Fields, Field{key, lines[min(pair[0].Line, len(lines))-1], resolve(pair[1])})
 	}
 	// Claude ends the frontmatter at the first three dashes, wherever they stand.
-	if inside := strings.Index(body, fence); inside >= 0 && f.Fault == Sound {
-		f.Fault, f.FaultAt = FenceInside, source.Span{Start: start + inside, End: start + inside + len(fence)}
+	inside := strings.Index(body, fence)
+	if inside >= 0 {
+		f.blame(FenceInside, source.Span{Start: start + inside, End: start + inside + len(fence)})
 	}
+	// A merge key can bring in any field.
+	isPlain := inside < 0 && len(keys) == len(f.Fields) && !keys["<<"] && !hasOddCharacters(text)
+	f.IsExact = isPlain && (f.Fault == Sound || f.Fault == RepairNeedsLF)
 	return f
+}
+
+// blame keeps the first fault.
+func (f *Frontmatter) blame(fault Fault, at source.Span) {
+	if f.Fault == Sound {
+		f.Fault, f.FaultAt = fault, at
+	}
+}
+
+// hasOddCharacters looks for those that one YAML parser takes for a line break or a space, and another does not.
+func hasOddCharacters(text string) bool {
+	return strings.ContainsAny(strings.ReplaceAll(text, "\r\n", "\n"), "\r\v\f\u0085\u2028\u2029\ufeff")
 }
 
 func lineSpans(body string, offset int) []source.Span {
@@ -184,7 +167,8 @@ func repair(body string) string {
 		line = strings.TrimRight(line, "\r\n")
 		key, value, isField := strings.Cut(line, ": ")
 		value = strings.TrimSpace(value)
-		if indented := strings.TrimLeft(line, "\t"); indented != line {
+		indented := strings.TrimLeft(line, "\t")
+		if indented != line {
 			line = strings.Repeat("  ", len(line)-len(indented)) + indented
 		} else if isField && isKey(key) && needsQuotes(value) {
 			line = key + ": " + strconv.Quote(value)
@@ -209,8 +193,10 @@ func needsQuotes(value string) bool {
 // salvage reads each field on its own, and returns the place of the first that is broken.
 func (f *Frontmatter) salvage(text string, lines []source.Span) source.Span {
 	for _, line := range lines {
-		if key, _, ok := strings.Cut(text[line.Start:line.End], ":"); ok && isKey(strings.Trim(key, `"'`)) {
-			f.Fields = append(f.Fields, Field{Key: strings.Trim(key, `"'`), Span: line})
+		key, _, hasColon := strings.Cut(text[line.Start:line.End], ":")
+		key = strings.Trim(key, `"'`)
+		if hasColon && isKey(key) {
+			f.Fields = append(f.Fields, Field{Key: key, Span: line})
 		}
 	}
 	broken := f.FaultAt

@@ -6,16 +6,28 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/source"
 )
 
-const maxEntries = 50_000
+const (
+	maxEntries = 50_000
+	maxValues  = 300_000
+	// A long text counts as one value for each of these.
+	bytesPerValue = 64
+)
 
-// ErrTooMany is for folders that are past the limit.
-var ErrTooMany = errors.New("there are more than 50,000 entries in .claude/skills, .claude/commands and .claude/agents; remove some")
+var (
+	// ErrTooMany is for folders that are past the limit.
+	ErrTooMany = errors.New(
+		"there are more than 50,000 entries in .claude/skills, .claude/commands and .claude/agents; remove some")
+	// ErrTooLarge is for frontmatter that is past the limit on all of it together.
+	ErrTooLarge = errors.New(
+		"the frontmatter of the skills, commands and agents holds more than 300,000 values in all; shorten it")
+)
 
-// Skill is a Markdown file with frontmatter.
+// Skill is a Markdown file with frontmatter. One with an Err can also be a folder that cannot be read.
 type Skill struct {
 	*source.File
 	Frontmatter
@@ -26,15 +38,21 @@ type Skill struct {
 func Find(root string, dirs []string) ([]*Skill, error) {
 	f := finder{root: root, visited: map[string]bool{}}
 	for _, dir := range dirs {
-		skills := filepath.Join(dir, ".claude", "skills")
-		for _, entry := range f.list(skills) {
-			f.read(filepath.Join(skills, entry.Name(), "SKILL.md"), false)
+		folder := filepath.Join(dir, ".claude")
+		if len(f.list(folder, false)) == 0 {
+			continue
 		}
-		f.walk(filepath.Join(dir, ".claude", "commands"), false)
-		f.walk(filepath.Join(dir, ".claude", "agents"), true)
+		for _, entry := range f.list(filepath.Join(folder, "skills"), false) {
+			f.read(filepath.Join(folder, "skills", entry.Name(), "SKILL.md"), false)
+		}
+		f.walk(filepath.Join(folder, "commands"), false)
+		f.walk(filepath.Join(folder, "agents"), true)
 	}
-	if f.entries > maxEntries {
+	switch {
+	case f.entries > maxEntries:
 		return nil, ErrTooMany
+	case f.values > maxValues:
+		return nil, ErrTooLarge
 	}
 	return f.skills, nil
 }
@@ -43,12 +61,17 @@ type finder struct {
 	root    string
 	skills  []*Skill
 	entries int
+	values  int
 	visited map[string]bool
 }
 
-func (f *finder) list(dir string) []os.DirEntry {
-	entries, _ := os.ReadDir(dir)
-	if f.entries += len(entries); f.entries > maxEntries {
+func (f *finder) list(dir string, isAgent bool) []os.DirEntry {
+	entries, unreadable := source.List(f.root, dir)
+	if unreadable != nil {
+		f.skills = append(f.skills, &Skill{File: unreadable, IsAgent: isAgent})
+	}
+	f.entries += len(entries)
+	if f.entries > maxEntries {
 		return nil
 	}
 	return entries
@@ -56,27 +79,46 @@ func (f *finder) list(dir string) []os.DirEntry {
 
 // walk follows links, as claude does, but enters no folder twice.
 func (f *finder) walk(dir string, isAgent bool) {
-	physical, err := filepath.EvalSymlinks(dir)
-	if err != nil || f.visited[physical] {
+	physical := source.Physical(dir)
+	if f.visited[physical] {
 		return
 	}
 	f.visited[physical] = true
-	for _, entry := range f.list(dir) {
+	for _, entry := range f.list(dir, isAgent) {
 		path := filepath.Join(dir, entry.Name())
-		if !entry.IsDir() && strings.HasSuffix(path, ".md") {
+		switch {
+		case strings.HasPrefix(entry.Name(), ".#") && source.Fault(path, os.ErrNotExist) != nil:
+			// An editor marks an open file with such a link to nothing.
+		case !entry.IsDir() && strings.HasSuffix(path, ".md"):
 			f.read(path, isAgent)
-		} else if !entry.Type().IsRegular() {
+		case !entry.Type().IsRegular():
 			f.walk(path, isAgent)
 		}
 	}
 }
 
 func (f *finder) read(path string, isAgent bool) {
-	file := source.Read(f.root, path)
+	if f.values > maxValues {
+		return
+	}
+	// In UTF-16 the longest frontmatter takes twice the room.
+	file := source.ReadStart(f.root, path, 2*MaxFrontmatter+8)
 	if file == nil {
 		return
 	}
 	// Only the frontmatter is kept, so that memory does not grow with the bodies.
-	file.Text, file.Raw = strings.Clone(head(file.Text)), nil
-	f.skills = append(f.skills, &Skill{File: file, Frontmatter: parse(file.Text), IsAgent: isAgent})
+	file.Text = strings.Clone(head(file.Text))
+	frontmatter := parse(file.Text)
+	frontmatter.IsExact = frontmatter.IsExact && !file.IsUTF16()
+	file.Raw = nil
+	file.Secrets = sync.OnceValue(func() []source.Span { return secretSpans(file.Text) })
+
+	f.values += len(file.Text) / bytesPerValue
+	for _, field := range frontmatter.Fields {
+		f.values += weigh(field.Value, maxValues-f.values)
+		if strings.HasSuffix(strings.ToLower(field.Key), "tools") {
+			f.values += len(field.Tools())
+		}
+	}
+	f.skills = append(f.skills, &Skill{File: file, Frontmatter: frontmatter, IsAgent: isAgent})
 }

@@ -7,11 +7,11 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"claude-preflight/preflight/internal/secret"
 )
 
 // MaxSize is the size of the largest file that is read.
@@ -20,7 +20,6 @@ const MaxSize = 16 << 20
 var (
 	errTooLarge   = errors.New("it is larger than 16 MiB")
 	errNotRegular = errors.New("it is not a regular file")
-	errDangling   = errors.New("it is a link to nothing")
 
 	utf16Mark = []byte{0xFF, 0xFE}
 	utf8Mark  = []byte("\ufeff")
@@ -37,31 +36,37 @@ type File struct {
 	Raw []byte
 	// Err says why there is no text.
 	Err error
-	// Secrets are never part of an excerpt. They are in order and do not overlap.
-	Secrets []Span
+	// Secrets returns the places that are never part of an excerpt, in order and apart. A parser sets it.
+	Secrets func() []Span
 
 	root string
-	index
+	lines
+	ownership
 }
 
 // Span is a range of bytes in a file's Text.
-type Span struct{ Start, End int }
+type Span = secret.Span
 
-// Read reads the file at path for the checkout at root. It returns nil if none can be seen there.
-func Read(root, path string) *File {
-	file := &File{Path: path, Name: Name(root, path), root: root}
-	file.Raw, file.Err = readRegular(path)
-	if file.Err != nil {
-		if _, err := os.Lstat(path); err != nil {
-			return nil
-		}
-		if errors.Is(file.Err, fs.ErrNotExist) {
-			file.Err = errDangling
-		}
+// At names a file or folder in the checkout at root, without reading it.
+func At(root, path string) *File { return &File{Path: path, Name: Name(root, path), root: root} }
+
+// Read reads the file at path for the checkout at root. It returns nil only if there is certainly no such file.
+// One that may be there but cannot be read has an Err.
+func Read(root, path string) *File { return read(root, path, MaxSize, errTooLarge) }
+
+// ReadStart is like [Read], but takes only the first bytes of a file of any size.
+func ReadStart(root, path string, size int64) *File { return read(root, path, size, nil) }
+
+func read(root, path string, limit int64, ifLarger error) *File {
+	raw, err := readRegular(path, limit, ifLarger)
+	if err != nil && Fault(path, err) == nil {
+		return nil
 	}
-	text := bytes.TrimPrefix(file.Raw, utf8Mark)
-	if bytes.HasPrefix(file.Raw, utf16Mark) {
-		text, file.Err = utf16.NewDecoder().Bytes(file.Raw)
+	file := At(root, path)
+	file.Raw, file.Err = raw, Fault(path, err)
+	text := bytes.TrimPrefix(raw, utf8Mark)
+	if file.IsUTF16() {
+		text, file.Err = utf16.NewDecoder().Bytes(raw)
 	}
 	file.Text = string(text)
 	return file
@@ -70,10 +75,13 @@ func Read(root, path string) *File {
 // Inline is text that comes from no file.
 func Inline(name, text string) *File { return &File{Name: name, Text: text, Raw: []byte(text)} }
 
+// IsUTF16 reports whether the file is in UTF-16 on disk.
+func (f *File) IsUTF16() bool { return bytes.HasPrefix(f.Raw, utf16Mark) }
+
 // Encode returns text encoded as this file is.
 func (f *File) Encode(text string) ([]byte, error) {
 	switch {
-	case bytes.HasPrefix(f.Raw, utf16Mark):
+	case f.IsUTF16():
 		return utf16.NewEncoder().Bytes([]byte(text))
 	case bytes.HasPrefix(f.Raw, utf8Mark):
 		return append(bytes.Clone(utf8Mark), text...), nil
@@ -95,40 +103,16 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
-func readRegular(path string) ([]byte, error) {
+func readRegular(path string, limit int64, ifLarger error) ([]byte, error) {
 	file, info, err := Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info.Size() > MaxSize {
-		return nil, errTooLarge
+	if info.Size() > limit && ifLarger != nil {
+		return nil, ifLarger
 	}
-	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(file, MaxSize))
+	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, limit))
 	return content.Bytes(), err
-}
-
-// Name returns path relative to root if it lies under it.
-func Name(root, path string) string {
-	if name, err := filepath.Rel(root, path); err == nil && Within(root, path) {
-		return name
-	}
-	return path
-}
-
-// Within reports whether the clean path is dir or lies under it. It follows no links.
-func Within(dir, path string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// Physical resolves the links in as much of path as exists.
-func Physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(Physical(parent), filepath.Base(path))
-	}
-	return path
 }
