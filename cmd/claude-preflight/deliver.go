@@ -65,7 +65,7 @@ func (a *app) failed(report preflight.Report, err error) preflight.Report {
 // streamFor leaves stdout to CMD, and keeps a usage error in words off it.
 func (a *app) streamFor(report preflight.Report, format string) io.Writer {
 	isDocument := format == "json" || format == "sarif"
-	if len(a.jobCommand) > 0 || report.ExitCode == preflight.ExitUsage && !isDocument {
+	if len(a.jobCommand) > 0 || render.IsOnlyUsage(report) && !isDocument {
 		return a.Err
 	}
 	return a.Out

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -36,6 +36,7 @@ func (a *app) dispatch(args []string) error {
 		kong.Vars(flagHelp),
 		kong.Vars{"version": "claude-preflight " + ourVersion()},
 		kong.Resolvers(kong.ResolverFunc(a.env.flagValue)),
+		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)),
 		kong.Writers(a.Out, a.Err),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
 		kong.Help(printHelp),
@@ -52,7 +53,8 @@ func (a *app) dispatch(args []string) error {
 	a.model = parser.Model
 	a.command = preflight.Command(parsed.Selected().Name)
 	if len(a.jobCommand) > 0 && a.command != preflight.CommandRun {
-		return errors.New("only the default command runs a CMD: `claude-preflight DIR -- CMD...`")
+		return fmt.Errorf("only the default command runs a CMD: `claude-preflight DIR -- CMD...`; "+
+			"write a directory of this name as ./%s", a.command)
 	}
 	return parsed.Run(a)
 }
@@ -95,6 +97,16 @@ func splitArgs(args []string) (ours, jobCommand []string) {
 		}
 	}
 	return ours, nil
+}
+
+// exactString keeps every byte of a value. Kong would replace those that are not UTF-8, and so name another file.
+func exactString(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err != nil {
+		return err
+	}
+	target.SetString(token.String())
+	return nil
 }
 
 // printHelp lists the commands for a bare --help, which kong would take to be about the default one.

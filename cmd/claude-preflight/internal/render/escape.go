@@ -74,7 +74,8 @@ func runeColumns(c rune) int {
 	if c < utf8.RuneSelf {
 		return 1
 	}
-	if kind := width.LookupRune(c).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+	kind := width.LookupRune(c).Kind()
+	if kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
 		return 2
 	}
 	if unicode.Is(unicode.Mn, c) {

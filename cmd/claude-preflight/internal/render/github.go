@@ -2,7 +2,7 @@ package render
 
 import (
 	"bufio"
-	"path/filepath"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -24,31 +24,43 @@ func GitHub(out *bufio.Writer, report preflight.Report, style Style) {
 	}
 	for _, w := range report.Workspaces {
 		for _, f := range w.Findings[:min(len(w.Findings), maxAnnotations)] {
-			_, _ = out.WriteString(annotation(w, f, style.Checkout))
+			_, _ = out.WriteString(annotation(w, f, style))
 		}
 	}
 }
 
-func annotation(w *preflight.Workspace, f finding.Finding, checkout string) string {
-	level, title, message := string(f.Severity), f.ID, escape(f.Message)+"\n"+escape(f.Fix)
-	if f.Waived {
-		title += " (waived)"
-	}
+func annotation(w *preflight.Workspace, f finding.Finding, style Style) string {
+	level := string(f.Severity)
 	if f.Waived || f.Severity == finding.Note {
 		level = "notice"
 	}
-	if f.File == "" || filepath.IsAbs(f.File) {
-		return workflowCommand(level, strings.TrimPrefix(escape(place(f.Location))+": ", ": ")+message, property{"title", title})
+	title := property{"title", f.ID}
+	if f.Waived {
+		title.value += " (waived)"
 	}
-	file := f.File
-	if checkout, err := filepath.EvalSymlinks(checkout); err == nil {
-		if inside, err := filepath.Rel(checkout, filepath.Join(w.Root, file)); err == nil && filepath.IsLocal(inside) {
-			file = inside
-		}
+	if !isInRepository(f.Location) {
+		return workflowCommand(level, escape(atPlace(f.Location, f.Message))+"\n"+escape(f.Fix), title)
 	}
-	number := func(n int) string { return strings.TrimPrefix(strconv.Itoa(n), "0") }
-	return workflowCommand(level, message,
-		property{"file", escape(file)}, property{"line", number(f.Line)}, property{"col", number(f.Column)}, property{"title", title})
+	file := property{"file", escape(style.pathOnGitHub(w, f.File))}
+	return workflowCommand(level, escape(f.Message)+"\n"+escape(f.Fix),
+		file, position("line", f.Line), position("col", f.Column), title)
+}
+
+// position has no value for 0, which means unknown.
+func position(name string, n int) property {
+	if n == 0 {
+		return property{name: name}
+	}
+	return property{name, strconv.Itoa(n)}
+}
+
+var resultNames = map[preflight.ExitCode]string{
+	preflight.ExitOK:         "ok",
+	preflight.ExitFindings:   "failed",
+	preflight.ExitConfig:     "config-error",
+	preflight.ExitUnverified: "unverified",
+	preflight.ExitRefused:    "refused",
+	preflight.ExitUsage:      "usage",
 }
 
 // GitHubOutputs returns the step's outputs. With several workspaces, key has a line for each.
@@ -57,14 +69,16 @@ func GitHubOutputs(report preflight.Report, reportPath string) string {
 	var keys []string
 	var path, version string
 	for _, w := range report.Workspaces {
-		ignored, keys = ignored+len(w.IgnoredLines), append(keys, w.Key)
-		path, version = w.ClaudePath, w.ClaudeVersion
+		ignored += len(w.IgnoredLines)
+		keys = append(keys, w.Key)
+		path = cmp.Or(w.ClaudePath, path)
+		version = cmp.Or(w.ClaudeVersion, version)
 	}
-	result := map[preflight.ExitCode]string{
-		preflight.ExitOK: "ok", preflight.ExitFindings: "failed", preflight.ExitConfig: "config-error",
-		preflight.ExitUnverified: "unverified", preflight.ExitRefused: "refused", preflight.ExitUsage: "usage",
-	}[report.ExitCode]
 	return stepOutputs(
-		property{"result", result}, property{"ignored-count", strconv.Itoa(ignored)}, property{"key", strings.Join(keys, "\n")},
-		property{"claude-path", path}, property{"claude-version", version}, property{"report", reportPath})
+		property{"result", resultNames[report.ExitCode]},
+		property{"ignored-count", strconv.Itoa(ignored)},
+		property{"key", strings.Join(keys, "\n")},
+		property{"claude-path", path},
+		property{"claude-version", version},
+		property{"report", reportPath})
 }

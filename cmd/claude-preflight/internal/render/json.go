@@ -18,7 +18,8 @@ func JSON(out io.Writer, report preflight.Report) error { return writeJSON(out, 
 
 // writeJSON escapes more than JSON needs, since the document may be printed to a terminal or a CI log.
 func writeJSON[T any](out io.Writer, document T) error {
-	text, err := json.Marshal(document, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	text, err := json.Marshal(document,
+		jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err != nil {
 		return err
 	}
@@ -30,7 +31,8 @@ func writeJSON[T any](out io.Writer, document T) error {
 		}
 		c, size := utf8.DecodeRune(text[i:])
 		if isHidden(c) || bytes.HasPrefix(text[i:], []byte("##")) {
-			safe, kept = append(safe, text[kept:i]...), i+size
+			safe = append(safe, text[kept:i]...)
+			kept = i + size
 			for _, unit := range utf16.AppendRune(nil, c) {
 				safe = fmt.Appendf(safe, `\u%04x`, unit)
 			}

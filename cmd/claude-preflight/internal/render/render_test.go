@@ -36,7 +36,7 @@ func TestRepositoryTextStaysText(t *testing.T) {
 		"\n", "\r", "\x1b[2J", "\u009b", "\u202e", "\u2028", "\u00a0", " ", ":", "::error::", "#", "##[error]", "%0A", ",", "|", "`", "\\",
 		"</code>", "<img src=x>", "[a](b)", "https://a.example", "www.a.example", "**a**", strings.Repeat("x", 37),
 	}
-	markdown := parser.New(parser.WithExtensions(extension.NewTableParser()))
+	pages := parser.New(parser.WithExtensions(extension.NewTableParser()))
 	toHTML := html.New(html.WithExtensions(extension.NewTableHTMLRenderer()), html.WithUnsafe())
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "text"), "")
@@ -69,7 +69,7 @@ func TestRepositoryTextStaysText(t *testing.T) {
 		tags := func(report preflight.Report) int {
 			var page bytes.Buffer
 			summary := []byte(Summary(report))
-			if err := toHTML.Render(&page, summary, markdown.Parse(summary)); err != nil {
+			if err := toHTML.Render(&page, summary, pages.Parse(summary)); err != nil {
 				t.Fatal(err)
 			}
 			return bytes.Count(page.Bytes(), []byte("<"))

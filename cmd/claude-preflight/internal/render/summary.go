@@ -3,9 +3,11 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"claude-preflight/preflight"
+	"claude-preflight/preflight/finding"
 )
 
 // GitHub drops a summary of more than 1 MiB.
@@ -16,47 +18,79 @@ const (
 
 // Summary returns the report as Markdown, for a step summary.
 func Summary(report preflight.Report) string {
-	var md strings.Builder
-	left := 0
-	row := func(cells ...string) {
-		if md.Len() > maxSummary {
-			left++
-			return
-		}
-		for _, cell := range cells {
-			md.WriteString("| " + code(cell) + " ")
-		}
-		md.WriteString("|\n")
+	var md markdown
+	outcome := "failed"
+	if report.OK {
+		outcome = "passed"
 	}
-	heading := func(text string) {
-		if md.Len() <= maxSummary {
-			md.WriteString(text)
-		}
+	md.text("### claude-preflight: " + outcome + "\n\n" + code(report.Error) + "\n\n")
+	if len(report.Workspaces) > 1 {
+		line, _ := tally(report)
+		md.paragraph(line)
 	}
-
-	fmt.Fprintf(&md, "### claude-preflight: %s\n\n%s\n\n", map[bool]string{true: "passed", false: "failed"}[report.OK], code(report.Error))
 	for _, w := range report.Workspaces {
-		heading("\n" + code(cmp.Or(verdict(report, w), w.Dir+": "+string(w.Trust))) + "\n")
-		if w.Verified {
-			heading("\n" + code(proven(w)) + "\n")
-		}
-		if len(w.Findings) > 0 {
-			heading("\n| Severity | Finding | Where | Problem | Cure |\n|---|---|---|---|---|\n")
-		}
-		for _, f := range w.Findings {
-			row(string(f.Severity)+map[bool]string{true: " (waived)"}[f.Waived], f.ID, place(f.Location), f.Message, f.Fix)
-		}
-		if len(w.Rules) > 0 {
-			heading("\n| Rule | List | Where | Status | Reason |\n|---|---|---|---|---|\n")
-		}
-		for _, rule := range inPolicyOrder(w.Rules) {
-			row(rule.Rule, rule.List, fmt.Sprintf("%s:%d", rule.File, rule.Line), string(rule.Status), rule.Reason)
-		}
+		md.workspace(report, w)
 	}
-	if left > 0 {
-		fmt.Fprintf(&md, "\n%d more rows are in the JSON report.\n", left)
+	if md.rowsLeftOut > 0 {
+		fmt.Fprintf(&md, "\n%d more rows are in the JSON report.\n", md.rowsLeftOut)
 	}
 	return md.String()
+}
+
+// markdown stops growing at the size that GitHub takes.
+type markdown struct {
+	strings.Builder
+	rowsLeftOut int
+}
+
+func (md *markdown) workspace(report preflight.Report, w *preflight.Workspace) {
+	md.paragraph(cmp.Or(verdict(report, w), w.Dir+": "+string(w.Trust)))
+	if w.Verified {
+		md.paragraph(proven(w))
+	}
+	md.table(len(w.Findings), "Severity", "Finding", "Where", "Problem", "Cure")
+	for _, f := range w.Findings {
+		md.row(severityLabel(f), f.ID, place(f.Location), f.Message, f.Fix)
+	}
+	md.table(len(w.Tests), "Expected", "Call", "Verdict", "Reason")
+	for _, test := range w.Tests {
+		md.row(test.Expect, test.Call, test.Verdict, test.Reason)
+	}
+	md.table(len(w.Denials), "Refused call", "Cause", "Times", "Rule that would allow it")
+	for _, denial := range w.Denials {
+		md.row(denial.Call, denial.Cause, strconv.Itoa(denial.Count), denial.Suggestion)
+	}
+	md.table(len(w.Rules), "Rule", "List", "Where", "Status", "Reason")
+	for _, rule := range inPolicyOrder(w.Rules) {
+		where := place(finding.Location{File: rule.File, Line: rule.Line})
+		md.row(rule.Rule, rule.List, where, string(rule.Status), rule.Reason)
+	}
+}
+
+func (md *markdown) text(text string) {
+	if md.Len() <= maxSummary {
+		md.WriteString(text)
+	}
+}
+
+func (md *markdown) paragraph(text string) { md.text("\n" + code(text) + "\n") }
+
+// table starts a table, if there are rows for it.
+func (md *markdown) table(rows int, headings ...string) {
+	if rows > 0 {
+		md.text("\n| " + strings.Join(headings, " | ") + " |\n" + strings.Repeat("|---", len(headings)) + "|\n")
+	}
+}
+
+func (md *markdown) row(cells ...string) {
+	if md.Len() > maxSummary {
+		md.rowsLeftOut++
+		return
+	}
+	for _, cell := range cells {
+		md.WriteString("| " + code(cell) + " ")
+	}
+	md.WriteString("|\n")
 }
 
 // code shows text literally. Inside a code element, with its punctuation as entities,

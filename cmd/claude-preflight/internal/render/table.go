@@ -7,39 +7,42 @@ import (
 	"strings"
 
 	"claude-preflight/preflight"
+	"claude-preflight/preflight/finding"
 )
 
-const pageWidth = 80
+const (
+	pageWidth = 80
+	minRoom   = 20
+)
+
+var listRank = map[string]int{"deny": 0, "ask": 1, "allow": 2, "directory": 3}
 
 // inPolicyOrder returns the rules in the order in which claude tries them.
 func inPolicyOrder(rules []preflight.Rule) []preflight.Rule {
-	rank := map[string]int{"ask": 1, "allow": 2, "directory": 3}
-	return slices.SortedStableFunc(slices.Values(rules), func(a, b preflight.Rule) int { return cmp.Compare(rank[a.List], rank[b.List]) })
+	return slices.SortedStableFunc(slices.Values(rules), func(a, b preflight.Rule) int {
+		return cmp.Compare(listRank[a.List], listRank[b.List])
+	})
 }
 
-// table prints the merged policy. Files go by short labels, so that the rules have room.
+// table prints the merged policy.
 func (p printer) table(w *preflight.Workspace) {
-	p.wrapped("", "Trust key "+w.Key+": "+map[bool]string{true: "trusted", false: "not trusted"}[w.Trust == preflight.TrustAlready])
+	trust := "not trusted"
+	if w.Trust == preflight.TrustAlready {
+		trust = "trusted"
+	}
+	p.wrapped("", "Trust key "+w.Key+": "+trust)
 	p.linef("")
 	if len(w.Rules) == 0 {
 		p.linef("No settings file declares a rule.")
 		p.linef("")
 		return
 	}
-	labels, inScope := map[string]string{}, map[string]int{}
-	var files []string
-	for _, rule := range w.Rules {
-		if labels[rule.File] == "" {
-			labels[rule.File], files = rule.Scope, append(files, rule.File)
-			if inScope[rule.Scope]++; inScope[rule.Scope] > 1 {
-				labels[rule.File] += fmt.Sprint(inScope[rule.Scope])
-			}
-		}
-	}
+	files, labels := labelFiles(w.Rules)
 	const row = "%-9s  %-10s  %-13s  "
 	p.line(cyan, fmt.Sprintf(row+"RULE", "LIST", "STATUS", "FILE:LINE"))
 	for _, rule := range inPolicyOrder(w.Rules) {
-		lead := fmt.Sprintf(row, rule.List, rule.Status, fmt.Sprintf("%s:%d", labels[rule.File], rule.Line))
+		where := place(finding.Location{File: labels[rule.File], Line: rule.Line})
+		lead := fmt.Sprintf(row, rule.List, rule.Status, where)
 		p.wrapped(lead, rule.Rule)
 		if rule.Reason != "" {
 			p.wrapped(strings.Repeat(" ", len(lead)), "↳ "+rule.Reason)
@@ -52,35 +55,67 @@ func (p printer) table(w *preflight.Workspace) {
 	p.linef("")
 }
 
+// labelFiles names each file by its scope, as in "managed" and "managed2", so that the rules have room.
+func labelFiles(rules []preflight.Rule) (files []string, labels map[string]string) {
+	labels = map[string]string{}
+	inScope := map[string]int{}
+	for _, rule := range rules {
+		if labels[rule.File] != "" {
+			continue
+		}
+		files = append(files, rule.File)
+		inScope[rule.Scope]++
+		labels[rule.File] = rule.Scope
+		if inScope[rule.Scope] > 1 {
+			labels[rule.File] += fmt.Sprint(inScope[rule.Scope])
+		}
+	}
+	return files, labels
+}
+
 func (p printer) brings(w *preflight.Workspace) {
-	for _, needsTrust := range []bool{true, false} {
-		p.line(cyan, map[bool]string{true: "Trust switches on:", false: "claude -p uses even without trust:"}[needsTrust])
-		grants := slices.DeleteFunc(slices.Clone(w.Brings), func(g preflight.Grant) bool { return g.NeedsTrust != needsTrust })
-		for _, grant := range grants {
-			p.wrapped(fmt.Sprintf("  %-11s  ", grant.Kind), strings.TrimSpace(grant.Name+" "+grant.Value))
+	p.grants("Trust switches on:", w.Brings, true)
+	p.grants("claude -p uses even without trust:", w.Brings, false)
+}
+
+func (p printer) grants(heading string, all []preflight.Grant, needTrust bool) {
+	p.line(cyan, heading)
+	grants := slices.DeleteFunc(slices.Clone(all), func(g preflight.Grant) bool { return g.NeedsTrust != needTrust })
+	for _, grant := range grants {
+		p.wrapped(fmt.Sprintf("  %-11s  ", grant.Kind), strings.TrimSpace(grant.Name+" "+grant.Value))
+	}
+	if len(grants) == 0 {
+		p.linef("  nothing")
+	}
+	p.linef("")
+}
+
+// wrapped prints all of text to the right of lead.
+func (p printer) wrapped(lead, text string) {
+	text = escape(text)
+	for {
+		end := lineEnd(text, max(pageWidth-len(lead), minRoom))
+		p.line(plain, lead+strings.TrimSuffix(text[:end], " "))
+		text = text[end:]
+		if text == "" {
+			return
 		}
-		if len(grants) == 0 {
-			p.linef("  nothing")
-		}
-		p.linef("")
+		lead = strings.Repeat(" ", len(lead))
 	}
 }
 
-// wrapped prints all of text to the right of lead, breaking at a space where it can.
-func (p printer) wrapped(lead, text string) {
-	for text = escape(text); ; lead = strings.Repeat(" ", len(lead)) {
-		room, end := pageWidth-len(lead), len(text)
-		for i, c := range text {
-			if room -= runeColumns(c); room < 0 {
-				if end = i; strings.LastIndexByte(text[:i], ' ') > i/2 {
-					end = strings.LastIndexByte(text[:i], ' ') + 1
-				}
-				break
-			}
+// lineEnd returns how many bytes of text go on a line of this many columns. It breaks at a space where it can.
+func lineEnd(text string, room int) int {
+	for i, c := range text {
+		room -= runeColumns(c)
+		if room >= 0 {
+			continue
 		}
-		p.line(plain, lead+strings.TrimSuffix(text[:end], " "))
-		if text = text[end:]; text == "" {
-			return
+		space := strings.LastIndexByte(text[:i], ' ')
+		if space > i/2 {
+			return space + 1
 		}
+		return i
 	}
+	return len(text)
 }

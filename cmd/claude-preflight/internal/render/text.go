@@ -33,13 +33,21 @@ func (p printer) line(colour, text string) {
 
 func (p printer) linef(format string, args ...any) { p.line(plain, fmt.Sprintf(format, args...)) }
 
+// IsOnlyUsage reports whether a usage error is all that the report has to tell.
+func IsOnlyUsage(report preflight.Report) bool {
+	if report.ExitCode != preflight.ExitUsage || report.Changed || len(report.Workspaces) > 1 {
+		return false
+	}
+	return len(report.Workspaces) == 0 || len(report.Workspaces[0].Findings) == 0
+}
+
 // Text writes the report for people.
 func Text(out *bufio.Writer, report preflight.Report, style Style) {
 	p := printer{out, style}
 	if p.Quiet && report.OK {
 		return
 	}
-	if report.ExitCode == preflight.ExitUsage {
+	if IsOnlyUsage(report) {
 		p.line(red, "claude-preflight: "+report.Error)
 		return
 	}
@@ -51,10 +59,13 @@ func Text(out *bufio.Writer, report preflight.Report, style Style) {
 			p.workspace(report, w)
 		}
 	}
-	if len(report.Workspaces) == 0 && report.OK {
+	switch {
+	case len(report.Workspaces) > 1:
+		p.tally(report)
+	case len(report.Workspaces) == 0 && report.OK:
 		p.linef("no stale trust")
-	} else if len(report.Workspaces) == 0 {
-		p.line(red, "PREFLIGHT FAILED: "+report.Error)
+	case len(report.Workspaces) == 0:
+		p.line(red, verdictName(report.Command)+" FAILED: "+report.Error)
 	}
 }
 
@@ -79,60 +90,39 @@ func (p printer) workspace(report preflight.Report, w *preflight.Workspace) {
 	for _, line := range w.ClaudeOutput {
 		p.linef("  | %s", line)
 	}
+	p.remainingTrust(report, w)
+	p.closing(report, w)
+}
 
-	switch closing := verdict(report, w); {
+func (p printer) closing(report preflight.Report, w *preflight.Workspace) {
+	line := verdict(report, w)
+	switch {
 	case !w.OK:
-		p.line(red, closing)
-	case closing != "":
-		p.line(green, closing)
+		p.line(red, line)
+	case line != "":
+		p.line(green, line)
 	case report.Command == preflight.CommandShow:
 		p.linef("No claude was found, so the rules are unverified. Give one with --claude.")
 	case report.Command == preflight.CommandRun:
 		p.linef("dry run: claude was not started, so nothing is proven")
 	}
-	if w.Verified {
-		p.line(plain, proven(w))
-	} else if counts := countFindings(w.Findings); w.OK && counts != "" {
-		p.line(plain, counts)
-	}
-}
-
-// changes says what was written, or in a dry run would be.
-func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
-	say := func(done, planned string) string {
-		if report.DryRun {
-			return planned
-		}
-		return done
-	}
-	grants := report.Command == preflight.CommandRun || report.Command == preflight.CommandTrust
 	switch {
-	case grants && w.Changed:
-		p.line(plain, say("trust added", "would add trust"))
-		p.linef("  this %s %s, for whatever is checked out at %s", say("enables", "would enable"), w.Enabled, w.Key)
-	case grants && w.Trust == preflight.TrustAlready:
-		p.linef("already trusted")
-	case report.Command == preflight.CommandUntrust && w.Changed:
-		p.line(plain, say("trust removed", "would remove trust"))
-		p.linef("  for %s", w.Key)
-	case report.Command == preflight.CommandUntrust && w.OK:
-		p.linef("already untrusted")
-	case w.Lock != nil && w.Changed:
-		p.linef("%s %s: %s, %s", say("wrote", "would write"), w.Lock.Path, plural(w.Lock.Grants, "grant"), plural(w.Lock.Restrictions, "restriction"))
-	case w.Lock != nil:
-		p.linef("%s is up to date", w.Lock.Path)
-	}
-	if w.InPlace {
-		p.linef("  %s cannot be replaced, as on a single-file mount, so the write was not atomic", w.Config)
-	}
-	for _, fixed := range w.Fixes {
-		for line := range strings.Lines(say("", fixed.Diff)) {
-			p.diffLine(strings.TrimSuffix(line, "\n"))
-		}
-		p.linef("%s %s in %s", say("fixed", "would fix"), plural(fixed.Rules, "rule"), fixed.File)
+	case w.Verified:
+		p.line(plain, proven(w))
+	case w.OK && len(w.Findings) > 0:
+		p.line(plain, countFindings(w.Findings))
 	}
 }
 
-func (p printer) diffLine(line string) {
-	p.line(map[string]string{"+": green, "-": red}[line[:min(len(line), 1)]], strings.ReplaceAll(line, "\t", "    "))
+func (p printer) tally(report preflight.Report) {
+	line, failed := tally(report)
+	p.linef("")
+	if len(failed) == 0 {
+		p.line(green, line)
+		return
+	}
+	p.line(red, line)
+	for _, w := range failed {
+		p.linef("  %s: %s", w.Dir, cause(report, w))
+	}
 }

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"claude-preflight/preflight"
@@ -18,23 +19,40 @@ func plural(n int, noun string) string {
 
 // verdict is a workspace's closing line, if its command has one. Only a proof earns "PREFLIGHT OK".
 func verdict(report preflight.Report, w *preflight.Workspace) string {
-	name := "PREFLIGHT"
-	if report.Command == preflight.CommandAudit {
-		name = "AUDIT"
-	}
+	name := verdictName(report.Command)
 	switch {
-	case w.OK && (w.Verified || report.Command == preflight.CommandAudit):
+	case !w.OK:
+		return name + " FAILED: " + w.Dir + ": " + cause(report, w)
+	case w.Verified || report.Command == preflight.CommandAudit || report.Command == preflight.CommandDebrief:
 		return name + " OK: " + w.Dir
-	case w.OK:
-		return ""
 	}
-	cause := cmp.Or(w.Error, report.Error)
-	if n := len(w.IgnoredLines); cause == "" && n > 0 {
-		cause = "settings were ignored at startup (" + plural(n, "Ignoring line") + ")"
-	} else if w.Error == "" && w.Rules != nil {
-		cause = cmp.Or(countFindings(w.Findings), cause)
+	return ""
+}
+
+func verdictName(command preflight.Command) string {
+	if command == preflight.CommandAudit || command == preflight.CommandDebrief {
+		return strings.ToUpper(string(command))
 	}
-	return name + " FAILED: " + w.Dir + ": " + cmp.Or(cause, countFindings(w.Findings))
+	return "PREFLIGHT"
+}
+
+// cause says why a workspace failed. The report's error can be another workspace's, so its own reasons come first.
+func cause(report preflight.Report, w *preflight.Workspace) string {
+	hasError := slices.ContainsFunc(w.Findings, func(f finding.Finding) bool { return f.Fails(false) })
+	wasJudged := w.Rules != nil || w.Sessions != nil
+	switch {
+	case w.Error != "":
+		return w.Error
+	case len(w.IgnoredLines) > 0 && (hasError || report.Error == ""):
+		return "settings were ignored at startup (" + plural(len(w.IgnoredLines), "Ignoring line") + ")"
+	case wasJudged && (hasError || isOfOneWorkspace(report)):
+		return cmp.Or(countFindings(w.Findings), report.Error)
+	}
+	return cmp.Or(report.Error, countFindings(w.Findings))
+}
+
+func isOfOneWorkspace(report preflight.Report) bool {
+	return slices.ContainsFunc(report.Workspaces, func(w *preflight.Workspace) bool { return w.Error == report.Error })
 }
 
 func countFindings(findings []finding.Finding) string {
@@ -55,7 +73,8 @@ func countFindings(findings []finding.Finding) string {
 	return strings.Join(parts, ", ")
 }
 
-// proven says what is in effect, as in "14 allow, 2 ask, 5 deny in effect (Claude Code 2.1.358)".
+// proven says what is in effect, as in
+// "14 allow, 2 ask, 5 deny in effect (Claude Code 2.1.358), permission mode default".
 func proven(w *preflight.Workspace) string {
 	counts := map[string]int{}
 	for _, rule := range w.Rules {
@@ -66,21 +85,34 @@ func proven(w *preflight.Workspace) string {
 		}
 	}
 	text := fmt.Sprintf("%d allow, %d ask, %d deny", counts["allow"], counts["ask"], counts["deny"])
-	if n := counts["directory"]; n > 0 {
-		text += ", " + plural(n, "extra dir")
+	if counts["directory"] > 0 {
+		text += ", " + plural(counts["directory"], "extra dir")
 	}
 	text += " in effect"
 	for _, status := range []preflight.Status{preflight.Dropped, preflight.Dead, preflight.Unverified} {
-		if n := counts[string(status)]; n > 0 {
-			text += fmt.Sprintf(", %d %s", n, status)
+		if counts[string(status)] > 0 {
+			text += fmt.Sprintf(", %d %s", counts[string(status)], status)
 		}
 	}
-	return text + " (Claude Code " + cmp.Or(w.ClaudeVersion, "of unknown version") + ")"
+	text += " (Claude Code " + cmp.Or(w.ClaudeVersion, "of unknown version") + ")"
+	if w.Mode != "" {
+		text += ", permission mode " + w.Mode
+	}
+	if w.Live {
+		text += ", live prompt answered"
+	}
+	return text
 }
 
-func place(at finding.Location) string {
-	if at.Line == 0 {
-		return at.File
+// tally is the last line about several workspaces, so that one's pass is not taken for the whole run's.
+func tally(report preflight.Report) (line string, failed []*preflight.Workspace) {
+	failed = slices.DeleteFunc(slices.Clone(report.Workspaces), func(w *preflight.Workspace) bool { return w.OK })
+	noun := "directories"
+	if report.Command == preflight.CommandDebrief {
+		noun = "inputs"
 	}
-	return fmt.Sprintf("%s:%d:%d", at.File, at.Line, at.Column)
+	if len(failed) == 0 {
+		return fmt.Sprintf("OK: all %d %s", len(report.Workspaces), noun), nil
+	}
+	return fmt.Sprintf("FAILED: %d of %d %s", len(failed), len(report.Workspaces), noun), failed
 }
