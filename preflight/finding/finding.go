@@ -21,6 +21,8 @@ type Location struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
+	// Inline is true if File is no file to open, but names text such as a flag's value.
+	Inline bool `json:"-"`
 	// EndLine and EndColumn are just past the last marked character.
 	EndLine   int     `json:"-"`
 	EndColumn int     `json:"-"`

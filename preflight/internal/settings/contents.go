@@ -46,8 +46,11 @@ type Entry struct {
 // Locate returns the entry's place.
 func (e *Entry) Locate() finding.Location { return e.File.Locate(e.Node.Span) }
 
-// Where is "file:line", to mention the entry in a message about another.
+// Where is "file:line", to mention the entry in a message about another. A flag's value has no line.
 func (e *Entry) Where() string {
+	if e.File.Path == "" {
+		return e.File.Name
+	}
 	return fmt.Sprintf("%s:%d", e.File.Name, e.File.Line(e.Node.Span.Start))
 }
 
