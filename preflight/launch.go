@@ -2,50 +2,110 @@ package preflight
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"os/user"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 
 	"claude-preflight/preflight/internal/job"
+	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
 	"claude-preflight/trustfile"
 )
 
 // Launch says how to start [Options.JobCommand] so that the proof holds for it.
 type Launch struct {
-	// Path is the program to run. If it is empty, the command's first word is looked up on PATH.
+	// Path is the program to run. If it is empty, the first of Args is looked up on PATH.
 	Path string
+	// Args is the whole command line. Where a wrapper starts claude, it names the binary that was proven.
+	Args []string
 	// Dir is the directory to start in. If it is empty, that is the current one.
 	Dir string
 }
 
 // launch says how to start the job's command, or returns nil if there is none.
-func (r request) launch([]workspace) *Launch {
-	if len(r.JobCommand) == 0 {
+func (r request) launch(workspaces []workspace) *Launch {
+	if len(r.JobCommand) == 0 || len(workspaces) == 0 {
 		return nil
 	}
-	return &Launch{}
+	launch := &Launch{Args: r.JobCommand}
+	w := workspaces[max(0, slices.IndexFunc(workspaces, func(w workspace) bool { return job.IsSameFile(".", w.Dir) }))]
+	command := w.job.Command
+	if !command.IsClaude || w.ClaudePath == "" {
+		return launch
+	}
+	if command.IsWrapped {
+		launch.Args = command.With(w.ClaudePath)
+	} else {
+		launch.Path = w.ClaudePath
+	}
+	// A wrapper that moves does so from here.
+	if command.Dir == "" && !job.IsSameFile(".", w.Dir) {
+		launch.Dir = w.Dir
+	}
+	return launch
 }
 
 // describeJob says how claude will be started in this place. An error is a usage error.
 func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
-	flags, err := probe.ParseFlags(r.ClaudeArgs)
-	env := job.Env(r.Env)
-	home := r.home(env)
-	config := trustfile.Locate(trustfile.Env{
-		Home:        home,
-		ConfigDir:   env.Get("CLAUDE_CONFIG_DIR"),
-		CustomOAuth: env.Get("CLAUDE_CODE_CUSTOM_OAUTH_URL") != "",
+	j := job.Job{
+		Workspace: place, ManagedDir: r.managedDir(), Claude: r.Claude, Env: r.Env, IsRoot: os.Getuid() == 0,
+		Terminal: r.Interactive, Interactive: r.Interactive,
+	}
+	args := r.ClaudeArgs
+	if len(r.JobCommand) > 0 {
+		j.Command = r.unwrapCommand(place.Dir)
+		j.Env = j.Command.Env
+		j.Elsewhere = r.startOutsideWorkspaces(j.Command, place.Dir)
+	}
+	if j.Command.IsClaude {
+		args = slices.Concat(args, j.Command.Args)
+	}
+
+	j.Home = r.home(j.Env)
+	j.Config = trustfile.Locate(trustfile.Env{
+		Home:        j.Home,
+		ConfigDir:   j.Getenv("CLAUDE_CONFIG_DIR"),
+		CustomOAuth: j.Getenv("CLAUDE_CODE_CUSTOM_OAUTH_URL") != "",
 	}, place.Dir)
-	return job.Job{
-		Workspace: place, Config: config, Home: home, UserDir: config.UserDir, ManagedDir: r.managedDir(),
-		Claude: r.Claude, Env: env, Flags: flags, Terminal: r.Interactive, Interactive: r.Interactive,
-	}, err
+	j.UserDir = j.Config.UserDir
+
+	var err error
+	j.Flags, err = probe.ParseFlags(args)
+	if err != nil {
+		return j, err
+	}
+	if j.Interactive && j.Flags.Print {
+		return j, errors.New("--interactive is for a terminal session, and claude's -p starts none; leave one of them out")
+	}
+	j.Terminal = j.Terminal || j.Command.IsClaude && !j.Flags.Print && !j.Flags.OnlyAnswers
+	return j, nil
 }
 
-// findClaude returns the path of the job's binary.
-func findClaude(j job.Job) (string, error) { return probe.Find(j.Claude, j.Getenv("PATH"), j.Home) }
+// unwrapCommand reads the command as started in dir if it is claude, which we start there. Any other starts here.
+func (r request) unwrapCommand(dir string) job.Command {
+	inDir := job.Unwrap(r.JobCommand, slices.Concat(r.Env, []string{"PWD=" + dir}), r.Claude)
+	if inDir.IsClaude {
+		return inDir
+	}
+	return job.Unwrap(r.JobCommand, r.Env, r.Claude)
+}
+
+// startOutsideWorkspaces returns where the command starts, if that is no workspace. Only the first one is told.
+func (r request) startOutsideWorkspaces(command job.Command, dir string) string {
+	if command.IsClaude && command.Dir == "" || len(r.Dirs) == 0 || !job.IsSameFile(dir, r.Dirs[0]) {
+		return ""
+	}
+	start := cmp.Or(command.Dir, ".")
+	if slices.ContainsFunc(r.Dirs, func(dir string) bool { return job.IsSameFile(dir, start) }) {
+		return ""
+	}
+	absolute, _ := filepath.Abs(start) // Without a current directory, the relative name has to do.
+	return source.Physical(cmp.Or(absolute, start))
+}
 
 // noHome stands for the home of a user who has none.
 const noHome = "/nonexistent"

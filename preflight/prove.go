@@ -37,7 +37,7 @@ func (r request) probeAll(ctx context.Context, workspaces []workspace) []workspa
 
 // probe asks the job's claude what it loads in the workspace.
 func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
-	path, err := findClaude(w.job)
+	path, err := findClaude(ctx, w.job)
 	if err != nil {
 		return w, err
 	}
@@ -61,7 +61,7 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	defer p.Prefetch()()
 
 	started := time.Now()
-	accounts, err := ledger.Prove(ctx, p, claude.Witness)
+	accounts, err := ledger.Prove(ctx, inJobsMode(p, claude.version), claude.Witness)
 	r.Log.Debug().Str("dir", w.Dir).Dur("ms", time.Since(started)).Err(err).Msg("probed")
 	if failed, ok := errors.AsType[*probe.Error](err); ok && failed.Killed {
 		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)

@@ -24,7 +24,7 @@ func (r request) show(ctx context.Context) ([]workspace, error) {
 
 // probeIfInstalled leaves the rules unverified if there is no claude and none was named.
 func (r request) probeIfInstalled(ctx context.Context, w workspace) (workspace, error) {
-	_, notFound := findClaude(w.job)
+	_, notFound := findClaude(ctx, w.job)
 	if notFound == nil || w.job.Claude != "" {
 		return r.probe(ctx, w)
 	}

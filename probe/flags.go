@@ -14,9 +14,14 @@ type Flags struct {
 	AddDirs         []string
 	// PermissionMode is also set by --dangerously-skip-permissions, which wins over --permission-mode.
 	PermissionMode string
+	// SecondMode is the --permission-mode that lost in that way. It counts if bypass mode is switched off.
+	SecondMode string
 	// AllowsBypass is --allow-dangerously-skip-permissions, which offers that mode without starting in it.
 	AllowsBypass         bool
 	PermissionPromptTool string
+
+	// OnlyAnswers is true for --help and --version, which start no session.
+	OnlyAnswers bool
 
 	Print      bool
 	Bare       bool
@@ -61,6 +66,8 @@ func ParseFlags(args []string) (Flags, error) {
 			flags.PermissionPromptTool = line.value()
 		case "-p", "--print":
 			flags.Print = true
+		case "-h", "--help", "-v", "--version":
+			flags.OnlyAnswers = true
 		case "--bare":
 			flags.Bare = true
 		case "--safe-mode":
@@ -90,6 +97,7 @@ func ParseFlags(args []string) (Flags, error) {
 		}
 	}
 	if skipsPermissions {
+		flags.SecondMode = flags.PermissionMode
 		flags.PermissionMode = "bypassPermissions"
 	}
 	if flags.Restricted {

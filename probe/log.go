@@ -38,6 +38,10 @@ type Log struct {
 	Removed map[Group][]string
 	// Directories are absolute. Claude leaves out those inside its working directory.
 	Directories []string
+	// StartedInAuto is true if claude chose auto mode. It checks only later that its model has that mode.
+	StartedInAuto bool
+	// RefusedBypass is true if bypass mode was asked for, and a setting or a policy switches it off.
+	RefusedBypass bool
 }
 
 func parseLog(text, canary string) Log {

@@ -66,6 +66,7 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 	out, err := c.run(ctx, private, request.Dir, env, append([]string{
 		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", canary,
 		"--debug-file", filepath.Join(private, logName), "--settings", settingsPath,
+		"--allowedTools=" + modeCanaryRule(canary),
 	}, request.Flags.args()...)...)
 	if err != nil {
 		return Result{}, err
@@ -76,6 +77,7 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 			", so nothing is proven; check that it starts by hand, and update claude-preflight if Claude Code is new")
 	}
 	result.Log = parseLog(out.log, logCanary)
+	result.Log.readMode(out.log, canary)
 	return result, nil
 }
 

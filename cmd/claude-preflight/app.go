@@ -47,7 +47,6 @@ func (a *app) carryOut(options preflight.Options, groups ...flagGroup) error {
 	options.Stdin = a.In
 	a.watch(&options)
 
-	isClaude := adoptClaude(&options)
 	report, _ := preflight.Run(a.ctx, options) // The report holds the error.
 	if code := a.deliver(report); code != preflight.ExitOK {
 		return exitStatus(code)
@@ -58,9 +57,6 @@ func (a *app) carryOut(options preflight.Options, groups ...flagGroup) error {
 	if a.ctx.Err() != nil {
 		a.complain(errors.Join(errors.New("the command was not started"), context.Cause(a.ctx)))
 		return exitStatus(preflight.ExitUnverified)
-	}
-	if isClaude {
-		report.Launch = launchClaude(report)
 	}
 	return a.become(*report.Launch)
 }

@@ -19,7 +19,7 @@ const (
 
 // become replaces this process with CMD. It returns only if CMD could not be started.
 func (a *app) become(launch preflight.Launch) error {
-	err := execute(launch, a.jobCommand, a.env)
+	err := execute(launch, a.env)
 	a.complain(fmt.Errorf("cannot run %s: %w", a.jobCommand[0], err))
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return exitNotFound
@@ -27,16 +27,16 @@ func (a *app) become(launch preflight.Launch) error {
 	return exitCannotRun
 }
 
-func execute(launch preflight.Launch, argv []string, env environment) error {
+func execute(launch preflight.Launch, env environment) error {
 	if launch.Dir != "" {
 		if err := os.Chdir(launch.Dir); err != nil {
 			return err
 		}
 		env = env.with("PWD", launch.Dir)
 	}
-	path, err := exec.LookPath(cmp.Or(launch.Path, argv[0]))
+	path, err := exec.LookPath(cmp.Or(launch.Path, launch.Args[0]))
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(path, argv, env)
+	return syscall.Exec(path, launch.Args, env)
 }

@@ -44,15 +44,7 @@ type ClaudeFlags struct {
 func (f ClaudeFlags) apply(o *preflight.Options) {
 	o.Claude = f.Claude
 	o.Timeout = f.Timeout
-	for _, arg := range f.ClaudeArg {
-		// "--settings ci.json" as one value is a flag and its argument.
-		name, value, hasSpace := strings.Cut(arg, " ")
-		if hasSpace && strings.HasPrefix(name, "--") && !strings.Contains(name, "=") {
-			o.ClaudeArgs = append(o.ClaudeArgs, name, strings.TrimSpace(value))
-		} else {
-			o.ClaudeArgs = append(o.ClaudeArgs, arg)
-		}
-	}
+	o.ClaudeArgs = splitClaudeArgs(f.ClaudeArg)
 }
 
 // TestFlags are for the commands that judge permission tests.

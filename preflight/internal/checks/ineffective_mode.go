@@ -1,29 +1,88 @@
 package checks
 
 import (
+	"cmp"
+
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/settings"
 )
 
 var ineffectiveMode = Check{
 	ID:  "ineffective-mode",
-	Doc: "A default mode is one that a repository's settings cannot set",
-	Find: func(in *Input) (findings []finding.Finding) {
-		for _, account := range in.Loaded() {
-			if !in.ignoresMode(account.File) {
-				continue
-			}
-			node := account.At(modeKey)
-			why := "A repository cannot switch this mode on."
-			if node.Text == bypassMode {
-				why = "Since Claude Code " + string(claudecode.RepositoryBypassIgnored) + ", a repository cannot switch this mode on."
-			}
-			findings = append(findings, finding.Finding{
-				Severity: finding.Warning, Location: account.Locate(node.Span), Subject: node.Text,
-				Message: "claude ignores this mode here", Why: why,
-				Cure: "Pass --permission-mode " + node.Text + ", or set it in the user's settings.",
-			})
+	Doc: "The job will not have the permission mode that is declared for it",
+	Find: func(in *Input) []finding.Finding {
+		declared := in.declaredMode()
+		if declared.Name == "" || in.OnMachine && currentName(declared.Name) == in.Mode().Name {
+			return nil
 		}
-		return findings
+		cause := in.barTo(declared)
+		if cause == nil {
+			return nil
+		}
+		f := finding.Finding{
+			Severity: finding.Warning, Subject: declared.Name, Message: "claude ignores this mode here",
+			Why: cause.why, Cure: cause.cure,
+		}
+		// An audit does not know the job's flags, which may well choose the mode.
+		if in.OnMachine {
+			f.Severity = finding.Error
+			f.Message = "the job will start in " + in.Mode().Name + " mode, not in " + declared.Name
+		}
+		if declared.Node != nil {
+			f.Location = declared.File.Locate(declared.Node.Span)
+		}
+		return []finding.Finding{f}
 	},
+}
+
+// declaredMode returns the mode that the job's flags ask for, or else its settings. Its name can be empty.
+func (in *Input) declaredMode() Mode {
+	if in.Flags.PermissionMode != "" {
+		return Mode{Name: in.Flags.PermissionMode}
+	}
+	file, node := in.Strongest(modeKey, func(f *settings.File) bool {
+		return in.Loads(f) && (f.Scope.InRepository() || f.Scope == settings.Flag)
+	})
+	if node == nil {
+		file, node = in.Strongest(modeKey, in.counts)
+	}
+	return Mode{Name: node.Str(), File: file, Node: node}
+}
+
+// barTo says what keeps the job out of a declared mode, or returns nil.
+func (in *Input) barTo(mode Mode) *bar {
+	if in.IsOn(claudecode.ScrubVariable) {
+		return &bar{
+			claudecode.ScrubVariable + " forces the default mode.",
+			"Set it to 0, or drop the mode and allow what the job needs.",
+		}
+	}
+	var disabled *bar
+	switch mode.Name {
+	case bypassMode:
+		disabled = in.barToBypass()
+	case autoMode:
+		disabled = in.barToAuto()
+	}
+	if mode.File == nil {
+		return disabled
+	}
+	return cmp.Or(disabled, in.barToSetting(mode))
+}
+
+func (in *Input) barToSetting(mode Mode) *bar {
+	cure := "Start the job with --permission-mode " + mode.Name +
+		", and give claude-preflight the same flag after `--` or with --claude-arg."
+	if winner, _ := in.Strongest(modeKey, in.counts); winner != mode.File {
+		return &bar{"The managed settings in " + winner.Name + " choose the mode.", cure}
+	}
+	switch {
+	case !in.ignoresMode(mode.File):
+		return nil
+	case mode.Name == bypassMode:
+		since := string(claudecode.RepositoryBypassIgnored)
+		return &bar{"Since Claude Code " + since + ", a repository cannot switch this mode on.", cure}
+	}
+	return &bar{"A repository cannot switch this mode on.", cure}
 }

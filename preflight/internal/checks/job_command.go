@@ -1,0 +1,66 @@
+package checks
+
+import (
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/shell"
+)
+
+var unprovenCommand = Check{
+	ID:  "unproven-command",
+	Doc: "The command after -- does not show which claude it starts, or how",
+	Find: func(in *Input) []finding.Finding {
+		f := finding.Finding{Severity: finding.Note, Subject: in.Command.Program}
+		switch {
+		case in.hasOtherCommand():
+			f.Message = in.Command.Program + " is not claude, so its flags and binary were not proven"
+		case in.Command.Package != "" && in.NpxClaude().Path == "":
+			f.Message = "npx may fetch another release than the one proven, so only its flags were proven"
+			f.Cure = "Install " + in.Command.Package + " in the project, or start claude itself."
+		default:
+			return nil
+		}
+		return []finding.Finding{f}
+	},
+}
+
+var startsElsewhere = Check{
+	ID:  "starts-elsewhere",
+	Doc: "The command after -- will start outside the directory that was proven",
+	Find: func(in *Input) []finding.Finding {
+		if in.Elsewhere == "" {
+			return nil
+		}
+		f := finding.Finding{
+			Severity: errorIf(in.Command.IsClaude), Subject: in.Command.Program,
+			Message: in.Command.Program + " will start in " + in.Elsewhere + ", not in the workspace",
+			Why:     "Claude reads the project's settings only where it starts.",
+			Cure:    "Run `cd " + shell.Quote(in.Dir) + "` first.",
+		}
+		if in.Command.Dir != "" {
+			f.Cure = "Give env -C the directory " + shell.Quote(in.Dir) + "."
+		}
+		return []finding.Finding{f}
+	},
+}
+
+var sdkMismatch = Check{
+	ID:  "sdk-mismatch",
+	Doc: "The workspace's Agent SDK starts another release than the one proven",
+	Find: func(in *Input) []finding.Finding {
+		if in.Version == "" || in.Claude != "" || in.Command.IsClaude {
+			return nil
+		}
+		sdk := in.SDKClaude()
+		if sdk.Version == "" || sdk.Version == string(in.Version) {
+			return nil
+		}
+		return []finding.Finding{{
+			Severity: finding.Warning, Subject: sdk.Version,
+			Message: "the Agent SDK starts its own Claude Code " + sdk.Version + ", but " + string(in.Version) + " was proven",
+			Cure:    "If the job uses the SDK, pass --claude " + shell.Quote(sdk.Path) + ", and if not, --claude claude.",
+		}}
+	},
+}
+
+// hasOtherCommand reports whether the job is a command that may start claude in any way.
+func (in *Input) hasOtherCommand() bool { return in.Command.Program != "" && !in.Command.IsClaude }

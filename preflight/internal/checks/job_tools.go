@@ -1,0 +1,117 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/settings"
+)
+
+var absentTool = Check{
+	ID:  "absent-tool",
+	Doc: "An allow rule is for a tool that the job will not have",
+	Find: func(in *Input) (findings []finding.Finding) {
+		limits := toolLimits(in)
+		if len(limits) == 0 {
+			return nil
+		}
+		for _, account := range in.Loaded() {
+			// The user's and the managed rules serve other jobs too.
+			if !account.Scope.InRepository() && account.Scope != settings.Flag {
+				continue
+			}
+			for _, row := range account.Rows {
+				if row.List != settings.Allow || row.Fate.Lost() || !row.IsMCP() && !claudecode.IsTool(row.Tool) {
+					continue
+				}
+				tools := toolsGovernedBy(row.Rule)
+				i := slices.IndexFunc(limits, func(l toolLimit) bool { return !slices.ContainsFunc(tools, l.keeps) })
+				if i < 0 {
+					continue
+				}
+				findings = append(findings, finding.Finding{
+					Severity: finding.Warning, Location: row.Locate(), Subject: row.Text,
+					Message: "the job will not have this tool", Why: limits[i].why, Cure: limits[i].cure,
+				})
+			}
+		}
+		return findings
+	},
+}
+
+// A toolLimit takes tools away from the job, whatever is allowed.
+type toolLimit struct {
+	keeps     func(tool string) bool
+	why, cure string
+}
+
+func toolLimits(in *Input) (limits []toolLimit) {
+	add := func(keeps func(string) bool, why, cure string) {
+		limits = append(limits, toolLimit{keeps, why, cure + ", or remove the rule."})
+	}
+	// The flags choose among the built-in tools only.
+	addBuiltIn := func(keeps func(string) bool, why, cure string) {
+		add(func(tool string) bool { return strings.HasPrefix(tool, "mcp__") || keeps(tool) }, why, cure)
+	}
+
+	named := rule.Split(strings.Join(in.Flags.Tools, ","))
+	isNamed := func(tool string) bool { return namesTool(named, tool) }
+	if in.startsBare() {
+		isBare := func(tool string) bool { return slices.Contains(claudecode.BareTools, tool) }
+		addBuiltIn(isBare, "Under --bare there are only "+strings.Join(claudecode.BareTools, ", ")+".", "Drop --bare")
+	}
+	if in.Flags.Tools != nil && !slices.Equal(named, []string{"default"}) {
+		addBuiltIn(isNamed, "Only the tools in --tools exist.", "Add the tool there")
+	} else if in.Flags.Restricted {
+		isLeft := func(tool string) bool { return !slices.Contains(claudecode.UnrestrictedTools, tool) }
+		addBuiltIn(isLeft, "--restricted takes away the tools that run code or fetch.", "Name the job's tools in --tools")
+	}
+
+	agent := in.sessionAgent()
+	// A subagent's calls go by the same rules, and it can have tools that the session's agent lacks.
+	if agent == nil || (agent.Tools == nil || namesTool(agent.Tools, "Agent")) && !removesTool(agent.DisallowedTools, "Agent") {
+		return limits
+	}
+	agentHas := func(tool string) bool {
+		return (agent.Tools == nil || namesTool(agent.Tools, tool)) && !removesTool(agent.DisallowedTools, tool)
+	}
+	add(agentHas, "The job runs as the agent "+agent.Name+", which lacks it.", "Give the agent the tool")
+	return limits
+}
+
+// namesTool reports whether a list may give a tool. Any tool of an MCP server stands for all of that server's.
+func namesTool(list []string, tool string) bool {
+	return slices.ContainsFunc(list, func(text string) bool {
+		named := rule.Parse(text).CurrentTool()
+		return serverOf(named) == serverOf(tool) || strings.HasSuffix(serverOf(named), "*")
+	})
+}
+
+func removesTool(list []string, tool string) bool {
+	return slices.ContainsFunc(list, func(text string) bool {
+		named := rule.Parse(text)
+		return named.Spec == "" && named.CurrentTool() == tool
+	})
+}
+
+// serverOf returns "mcp__db" for "mcp__db__query", and any other tool as it is.
+func serverOf(tool string) string {
+	parts := strings.SplitN(tool, "__", 3)
+	return strings.Join(parts[:min(len(parts), 2)], "__")
+}
+
+func toolsGovernedBy(r rule.Rule) []string {
+	if r.Tool == "Bash" {
+		return claudecode.CommandTools
+	}
+	tools := []string{r.CurrentTool()}
+	for tool, governor := range claudecode.PathRuleTools {
+		if r.IsPath() && governor == r.Tool {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}

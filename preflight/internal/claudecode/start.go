@@ -1,0 +1,51 @@
+package claudecode
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// The first release with each way to choose a mode.
+const (
+	// TerminalStartsInAuto starts a terminal session in auto mode when nothing chooses another.
+	TerminalStartsInAuto Version = "2.1.300"
+	// IgnoredModeFallsThrough takes the user's mode when it ignores the repository's. Before, it took neither.
+	IgnoredModeFallsThrough Version = "2.1.257"
+	// HaikuHasAuto resolves the alias "haiku" to a model that has auto mode. It is only known to be after 2.1.246.
+	HaikuHasAuto Version = "2.1.247"
+)
+
+// Variables that decide whether and how claude starts.
+const (
+	// ScrubVariable forces the default mode, and on Linux needs bubblewrap.
+	ScrubVariable = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
+	// BareVariable and SafeModeVariable do as --bare and --safe-mode.
+	BareVariable     = "CLAUDE_CODE_SIMPLE"
+	SafeModeVariable = "CLAUDE_CODE_SAFE_MODE"
+)
+
+// IsTrue reports whether claude takes a variable's value for true.
+func IsTrue(value string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(value)))
+}
+
+// Claude replaces Opus 4 and 4.1 with a current model, so they are not listed.
+var modelWithoutAuto = regexp.MustCompile(`claude-3|claude-(haiku|sonnet|opus)-4-5`)
+
+// LacksAutoMode reports whether a model, by its name or alias, is known to have no auto mode.
+func (v Version) LacksAutoMode(model string) bool {
+	return modelWithoutAuto.MatchString(model) || model == "haiku" && v.Lacks(HaikuHasAuto)
+}
+
+// BuiltInAgents can be the session's agent with no file.
+var BuiltInAgents = Names{Always: "claude claude-code-guide Explore general-purpose Plan statusline-setup"}.All()
+
+// BareTools are the only built-in tools under --bare.
+var BareTools = Names{Always: "Bash Edit Read"}.All()
+
+// UnrestrictedTools are left out under --restricted, unless --tools names them.
+var UnrestrictedTools = Names{Always: "Bash PowerShell Monitor WebFetch"}.All()
+
+// CommandTools are the tools that Bash rules govern.
+var CommandTools = Names{Always: "Bash Monitor"}.All()
