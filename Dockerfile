@@ -23,7 +23,7 @@ RUN path=$(bash /install/install-claude.sh "${CLAUDE_VERSION:-$(tail -n 1 /insta
 
 FROM ${BASE_IMAGE} AS runner
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates git \
+    && apt-get install -y --no-install-recommends ca-certificates git tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 agent \
     && install -d -o agent -g agent /workspace \
@@ -33,5 +33,6 @@ COPY --from=build /claude-preflight /usr/local/bin/claude-preflight
 ENV DISABLE_AUTOUPDATER=1 HOME=/home/agent
 USER 1000:1000
 WORKDIR /workspace
-ENTRYPOINT ["claude-preflight", "/workspace", "--"]
+# As PID 1, claude would reap no orphans.
+ENTRYPOINT ["tini", "-s", "--", "claude-preflight", "/workspace", "--"]
 CMD ["claude", "--version"]

@@ -3,6 +3,8 @@
 set -euo pipefail
 source_tree=$(cd "$(dirname "$0")/.." && pwd -P)
 work=${RUNNER_TEMP:-${TMPDIR:-/tmp}}
+# Only the binary gets the token: not go, npm or claude.
+export -n ACTION_GITHUB_TOKEN
 
 # Usage: stop RESULT CODE MESSAGE
 stop() {
@@ -15,22 +17,26 @@ if [[ ${RUNNER_OS:-} == Windows ]]; then
   stop usage 80 "claude-preflight does not run on Windows. Use a Linux or macOS runner."
 fi
 case $ACTION_MODE in
-  run | check | trust | untrust | audit) ;;
-  *) stop usage 80 "mode has to be run, check, trust, untrust or audit." ;;
+  run | check | test | debrief | trust | untrust | audit) ;;
+  *) stop usage 80 "mode has to be run, check, test, debrief, trust, untrust or audit." ;;
 esac
 if [[ -n $ACTION_CLAUDE_PATH && -n $ACTION_CLAUDE_VERSION ]]; then
   stop usage 80 "Give claude-path or claude-version, not both."
 fi
+if [[ -n $ACTION_EXECUTION_FILE && $ACTION_MODE != debrief ]]; then
+  stop usage 80 "execution-file goes with mode: debrief."
+fi
 
-directories=()
-while read -r directory; do
-  case $directory in
+lines=${ACTION_EXECUTION_FILE:-$ACTION_DIRECTORIES}
+paths=()
+while read -r path; do
+  case $path in
     "") ;;
-    /*) directories+=("$directory") ;;
-    *) directories+=("./$directory") ;; # so that none is taken for a flag
+    /*) paths+=("$path") ;;
+    *) paths+=("./$path") ;; # so that none is taken for a flag
   esac
-done <<<"${ACTION_DIRECTORIES//$'\r'/}"
-if [[ ${#directories[@]} == 0 ]]; then
+done <<<"${lines//$'\r'/}"
+if [[ ${#paths[@]} == 0 ]]; then
   stop usage 80 "directories is empty."
 fi
 
@@ -46,7 +52,7 @@ if [[ -z $binary ]]; then
 fi
 command -v -- "$binary" >/dev/null || stop usage 80 "The binary input is not an executable file."
 
-if [[ -n $ACTION_CLAUDE_VERSION && ($ACTION_MODE == run || $ACTION_MODE == check) ]]; then
+if [[ -n $ACTION_CLAUDE_VERSION && $ACTION_MODE =~ ^(run|check|test)$ ]]; then
   # Not from the workspace, whose .npmrc could choose the registry.
   ACTION_CLAUDE_PATH=$(cd "$work" && bash "$source_tree/scripts/install-claude.sh" "$ACTION_CLAUDE_VERSION" claude-code) ||
     stop unverified 3 "Claude Code could not be installed. Check claude-version, and that npm is on PATH."
@@ -56,10 +62,10 @@ fi
 pass() { [[ -z $2 ]] || export "CLAUDE_PREFLIGHT_$1=$2"; }
 pass CLAUDE "$ACTION_CLAUDE_PATH"
 pass CLAUDE_ARG "$ACTION_CLAUDE_ARGS"
-pass STRICT "$ACTION_STRICT"
-pass IGNORE "$ACTION_IGNORE"
-pass LOCK "$ACTION_LOCK"
-pass ALLOW_FORK "$ACTION_ALLOW_FORK"
-pass SARIF_FILE "$ACTION_SARIF_FILE"
+for name in TESTS EXPECT RUN_HOOKS INTERACTIVE ACCEPT SESSION SINCE MAX_DENIALS RECURSIVE \
+  STRICT IGNORE IGNORE_FILE LOCK ALLOW_FORK GITHUB_TOKEN SARIF_FILE; do
+  input=ACTION_$name
+  pass "$name" "${!input}"
+done
 
-exec "$binary" "$ACTION_MODE" --format=github "${directories[@]}"
+exec "$binary" "$ACTION_MODE" --format=github "${paths[@]}"

@@ -19,8 +19,10 @@ import (
 type app struct {
 	Streams
 	globalFlags
-	ctx     context.Context
-	env     environment
+	ctx context.Context
+	env environment
+	// library does the work.
+	library func(preflight.Options) preflight.Report
 	command preflight.Command
 	// model describes the commands and their flags.
 	model *kong.Application
@@ -47,7 +49,7 @@ func (a *app) carryOut(options preflight.Options, groups ...flagGroup) error {
 	options.Stdin = a.In
 	a.watch(&options)
 
-	report, _ := preflight.Run(a.ctx, options) // The report holds the error.
+	report := a.library(options)
 	if code := a.deliver(report); code != preflight.ExitOK {
 		return exitStatus(code)
 	}

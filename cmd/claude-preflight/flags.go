@@ -21,6 +21,8 @@ var flagHelp = map[string]string{
 	"expect": "A permission test, written as a line of that file, such as 'allow Bash(npm test)'. Repeatable.",
 	"accept": "Consent to one of that session's dialogs: api-key, mcp, imports or bypass. Repeatable.",
 	"ignore": "Waive findings with this id, or only about this subject. They stay visible. Repeatable.",
+	"live": "Also send one real prompt, to prove login and model. " +
+		"This runs the repository's hooks and costs a request.",
 }
 
 type globalFlags struct {
@@ -62,7 +64,7 @@ func (f TestFlags) apply(o *preflight.Options) {
 
 // LiveFlag is for the commands that prove.
 type LiveFlag struct {
-	Live bool `help:"Also send a real prompt, to prove login and model. This runs hooks and costs a request."`
+	Live bool `help:"${live}"`
 }
 
 func (f LiveFlag) apply(o *preflight.Options) { o.Live = f.Live }

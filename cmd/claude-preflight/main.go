@@ -36,6 +36,10 @@ func Main(args, env []string, streams Streams) (code int) {
 	ctx, stop := untilSignal()
 	defer stop()
 	a := &app{Streams: streams, ctx: ctx, env: env}
+	a.library = func(options preflight.Options) preflight.Report {
+		report, _ := preflight.Run(ctx, options) // The report holds the error.
+		return report
+	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			a.complain(fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack()))

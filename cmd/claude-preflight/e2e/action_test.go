@@ -31,7 +31,9 @@ func (m machine) readAction() (action actionFile) {
 func (m machine) action(inputs map[string]string, env ...string) rig.Outcome {
 	action := m.readAction()
 	step, runner := action.Runs.Steps[0], *m.Machine
-	runner.Env = slices.Concat(m.Env, env, []string{"GITHUB_ACTION_PATH=" + rig.Checkout(), "GITHUB_OUTPUT=" + m.Root + "/outputs", "RUNNER_TEMP=" + m.Tmp})
+	runner.Env = slices.Concat(m.Env, env, []string{
+		"GITHUB_ACTION_PATH=" + rig.Checkout(), "GITHUB_OUTPUT=" + m.Root + "/outputs", "RUNNER_TEMP=" + m.Tmp,
+	})
 	for variable, expression := range step.Env {
 		name := strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")
 		value, given := inputs[name]
@@ -50,21 +52,33 @@ func TestEveryActionInputReachesTheBinary(t *testing.T) {
 	m.Write("../spy", "#!/bin/sh\nprintf '[%s]' \"$@\"; env | grep -A1 ^CLAUDE_PREFLIGHT_\n")
 	inputs := map[string]string{
 		"directories": "a b\r\n\n--help\n/$(touch pwned)", "mode": "check", "claude-path": "/c", "claude-version": "",
-		"claude-args": "--settings s.json\n--add-dir=`touch pwned`", "strict": "true", "ignore": "i", "lock": "l",
-		"allow-fork": "false", "sarif-file": "s", "binary": m.Root + "/spy",
+		"claude-args": "--settings s.json\n--add-dir=`touch pwned`", "execution-file": "", "binary": m.Root + "/spy",
+	}
+	var variables []string
+	for name := range strings.FieldsSeq(`tests expect run-hooks interactive accept session since max-denials recursive
+		strict ignore ignore-file lock allow-fork github-token sarif-file`) {
+		inputs[name] = "the " + name
+		variable := "CLAUDE_PREFLIGHT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		variables = append(variables, variable+"="+inputs[name]+"\n")
 	}
 	action := m.readAction()
 	equal(t, slices.Sorted(maps.Keys(inputs)), slices.Sorted(maps.Keys(action.Inputs)))
 	lacks(t, action.Runs.Steps[0].Run, "${{")
 
 	holds(t, m.action(inputs).Stdout, "[check][--format=github][./a b][./--help][/$(touch pwned)]",
-		"_CLAUDE=/c\n", "_CLAUDE_ARG="+inputs["claude-args"]+"\n", "_STRICT=true\n", "_IGNORE=i\n", "_LOCK=l\n", "_ALLOW_FORK=false\n", "_SARIF_FILE=s\n")
+		"_CLAUDE=/c\n", "_CLAUDE_ARG="+inputs["claude-args"]+"\n")
+	holds(t, m.action(inputs).Stdout, variables...)
 	equal(t, m.Exists("pwned"), false)
 
 	m.Write(m.Tmp+"/claude-code/1.2.3/claude", "#!/bin/sh\n")
 	m.Write("../bin/npm", "#!/bin/sh\nexit 1\n")
 	inputs["claude-path"], inputs["claude-version"] = "", "1.2.3"
 	holds(t, m.action(inputs).Stdout, "_CLAUDE="+m.Tmp+"/claude-code/1.2.3/claude\n")
+
+	inputs["execution-file"] = "out.json"
+	equal(t, m.action(inputs).Code, 80)
+	inputs["mode"] = "debrief"
+	holds(t, m.action(inputs).Stdout, "[debrief][--format=github][./out.json]")
 }
 
 func TestTheActionWithTheRealBinary(t *testing.T) {

@@ -24,7 +24,7 @@ func TestSARIF(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	m.Write("a b/"+settingsFile, faulty)
-	m.Write("~/.claude/settings.json", `{"permissions": {"allow": ["Write(a)"]}}`)
+	m.Write("a b/"+localFile, `{"permissions": {"allow": ["Write(a)"]}}`)
 	read := func(args ...string) []*sarif.Result {
 		log, err := sarif.FromString(m.preflight(append(args, "--format=sarif")...).Stdout, sarif.WithStrictValidation())
 		rig.Must(t, err)
@@ -42,7 +42,7 @@ func TestSARIF(t *testing.T) {
 	place := first[0].Locations[0].PhysicalLocation
 	equal(t, *place.ArtifactLocation.URI, "a%20b/.claude/settings.json")
 	equal(t, []int{*place.Region.StartLine, *place.Region.StartColumn}, []int{4, 14})
-	equal(t, []int{len(first[0].Suppressions), len(first[1].Suppressions)}, []int{0, 1})
+	equal(t, len(first), 1)
 
 	m.Sh("mv ../app ../moved")
 	m.Dir = m.Root + "/moved"

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSeveralDirectoriesEndWithASummary(t *testing.T) {
+	s := newSandbox(t)
+	bad := s.workspace("bad", deadDeny)
+	good := s.workspace("good", cleanSettings)
+	missing := s.root + "/missing"
+
+	want := "\nFAILED: 1 of 2 directories\n  " + bad + ": 1 error\n"
+	if out := s.run(1, "audit", bad, good).stdout; !strings.HasSuffix(out, want) {
+		t.Errorf("the output does not end in %q:\n%s", want, out)
+	}
+	s.holds(s.run(80, "audit", missing, bad, good).stdout,
+		"AUDIT OK: "+good, "FAILED: 2 of 3 directories\n  "+bad+": 1 error\n  "+missing+": cannot use")
+	s.holds(s.run(0, "audit", good, s.workspace("also", cleanSettings)).stdout, "\nOK: all 2 directories\n")
+
+	s.holds(s.run(80, "audit", "--strict", missing, s.workspace("weak", deadAllow)).stdout, "/weak: 1 warning\n")
+}
+
+func TestAWaivedFindingTakesOneLine(t *testing.T) {
+	s := newSandbox(t)
+	dir := s.workspace("app", deadDeny)
+	lines := strings.Split(s.run(0, "audit", dir, "--ignore=unconsulted-path-rule").stdout, "\n")
+	s.holds(lines[0], ".claude/settings.json:1:27: error (waived): ", "Write(a) [unconsulted-path-rule]")
+	s.holds(lines[1], "AUDIT OK")
+}
+
+func TestSARIFAndAnnotationsAgreeInANestedCheckout(t *testing.T) {
+	s := newSandbox(t)
+	dir := s.workspace("sub/app", `{"permissions": {"deny": ["Write(a)", "Write(b)"]}}`)
+	s.env = s.env.with("GITHUB_WORKSPACE", s.root)
+	s.holds(s.run(1, "audit", dir, "--format=github").stdout, "::error file=sub/app/.claude/settings.json,line=1,")
+
+	out := s.run(1, "audit", dir, "--format=sarif", "--ignore=unconsulted-path-rule:Write(b)").stdout
+	sarif := strings.Join(strings.Fields(out), "")
+	s.holds(sarif, `"uri":"sub/app/.claude/settings.json"`, `"help":{"text":"`,
+		`{"startLine":1,"startColumn":27,"endLine":1,"endColumn":37}`)
+	if n := strings.Count(sarif, `"ruleId"`); n != 1 {
+		t.Errorf("%d results, want only the one that is not waived", n)
+	}
+}
+
+func TestAFailedRunSaysThatItsTrustRemains(t *testing.T) {
+	s := newSandbox(t)
+	dir := s.workspace("my app", cleanSettings)
+	noClaude := "--claude=" + s.root + "/none"
+	const remains = "The trust that this run wrote remains. To remove it: claude-preflight untrust "
+	s.holds(s.run(3, dir, noClaude).stdout, remains+"'"+dir+"'\n")
+	if out := s.run(3, dir, noClaude).stdout; strings.Contains(out, remains) {
+		t.Errorf("this run wrote no trust:\n%s", out)
+	}
+}
+
+func TestARuleInClaudesArgumentsHasNoLineAndIsNoFile(t *testing.T) {
+	s := newSandbox(t)
+	dir := s.workspace("app", `{"permissions": {"allow": ["Bash(make *)"]}}`)
+	args := []string{dir, "--dry-run", "--claude-arg=--disallowedTools=Bash,Write(a)"}
+	for _, format := range []string{"text", "github", "sarif"} {
+		out := s.run(1, append(args, "--format="+format)...).stdout
+		s.holds(out, "claude's arguments: ")
+		if strings.Contains(out, "arguments:1") || strings.Contains(out, "file=claude") || strings.Contains(out, "s%20arg") {
+			t.Errorf("the arguments are taken for a file:\n%s", out)
+		}
+	}
+}
