@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds both Dockerfile targets with buildah, and runs the entrypoint as PID 1 with the real claude. Needs root.
+# Builds both Dockerfile targets with buildah, and runs the entrypoint in namespaces with the real claude. Needs root and ip.
 # Where no image registry can be reached, set BASE_TREE to a Debian tree from `debootstrap --variant=minbase`:
 # stand-in base images are then made from it and from this machine's Go and Node.js.
 set -euo pipefail
@@ -39,12 +39,12 @@ user=$(config '{{.OCIv1.Config.User}}')
 root=$(buildah mount "$(buildah from runner)")
 mkdir "$root/state"
 
-# Usage: run UID:GID SET-UP CMD... It stands in for a container engine, with a read-only root and no network.
+# Usage: run UID:GID SET-UP CMD... It stands in for a container engine, with a read-only root and only loopback.
 # shellcheck disable=SC2016 # The inner shell expands these.
 run() {
   isolated "${variables[@]}" "${extra[@]}" unshare --mount --net --pid --fork sh -ec '
     root=$1 user=$2 set_up=$3; shift 3
-    mount --bind "$root" "$root"; cd "$root"
+    ip link set lo up; mount --bind "$root" "$root"; cd "$root"
     mount -t proc proc proc; mount --rbind /dev dev; mount --bind "$0" workspace
     eval "$set_up"; mount -o remount,bind,ro "$root"
     exec chroot --userspec="$user" . "$@"' "$scratch/app" "$root" "$1" "$2" "${entrypoint[@]}" "${@:3}"
@@ -55,7 +55,23 @@ home='mount -t tmpfs -o uid=1000 none home/agent'
 expect 0 "$(tail -n 1 .claude-versions) (Claude Code)" run "$user" "$home" claude --version
 grep -q "2 allow, 0 ask, 1 deny in effect" "$scratch/output"
 # shellcheck disable=SC2016
-expect 7 "pid 1, uid 1000" run "$user" "$home" sh -c 'git --version && echo "pid $$, uid $(id -u)"; exit 7'
+expect 7 "child of 1, uid 1000" run "$user" "$home" sh -c 'git --version && echo "child of $PPID, uid $(id -u)"; exit 7'
+
+# The orphan has ended before timeout starts, and timeout waits only for its own child. So only PID 1 can reap it.
+# shellcheck disable=SC2016
+expect 0 "reaped" run "$user" "$home" sh -c 'orphan=$(sh -c "sleep 0.2 & echo \$!")
+  exec timeout 20 sh -c "while test -e /proc/$orphan; do sleep 0.1; done; echo reaped"'
+
+# Permission tests, as the image's own user. The workspace is writable, so a marker would show an effect.
+chmod 777 "$scratch/app"
+extra=("CLAUDE_PREFLIGHT_EXPECT=deny Read(.env)
+allow Bash(touch marker)" "CLAUDE_PREFLIGHT_CLAUDE_ARG=--allowedTools=Bash(touch:*)")
+expect 0 "2 passed" run "$user" "$home" claude-preflight test
+test ! -e "$scratch/app/marker"
+extra=("CLAUDE_PREFLIGHT_EXPECT=allow Read(.env)")
+expect 1 "test-failed" run "$user" "$home" touch marker
+test ! -e "$scratch/app/marker"
+extra=()
 
 install -o 1000 -m 600 /dev/null "$scratch/config.json"
 expect 0 "not atomic" run "$user" "$home; touch home/agent/.claude.json; mount --bind $scratch/config.json home/agent/.claude.json" true

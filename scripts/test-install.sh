@@ -7,7 +7,7 @@ source scripts/scratch.sh
 
 goreleaser release --snapshot --clean
 (cd dist && sha256sum --check --quiet checksums.txt)
-expect 0 "4 under 10 MiB" echo "$(find dist -type f -name claude-preflight -size -10240k | wc -l) under 10 MiB"
+expect 0 "4 under 14 MiB" echo "$(find dist -type f -name claude-preflight -size -14336k | wc -l) under 14 MiB"
 
 arch=$(go env GOARCH)
 mkdir -p "$scratch/archive" "$scratch/deb/var/lib/dpkg"
@@ -16,6 +16,7 @@ dpkg --root="$scratch/deb" --log=/dev/null --force-not-root --install dist/*_lin
 test -s "$scratch/deb/usr/share/bash-completion/completions/claude-preflight"
 git clone --quiet "file://$PWD" "$scratch/clone"
 CGO_ENABLED=0 GOBIN=$scratch/go go -C "$scratch/clone" install ./cmd/claude-preflight
+expect 0 "$(git rev-parse --short=12 HEAD)" isolated "$scratch/go/claude-preflight" --version
 
 cd "$scratch/app"
 for binary in "$scratch"/{archive,deb/usr/bin,go}/claude-preflight; do

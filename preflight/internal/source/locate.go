@@ -47,7 +47,7 @@ func (f *File) position(offset int) position {
 
 // Whole locates the file itself.
 func (f *File) Whole() finding.Location {
-	return finding.Location{File: f.Name, IsLinkedOut: f.IsLinkedOut()}
+	return finding.Location{File: f.Name, Inline: f.Path == "", IsLinkedOut: f.IsLinkedOut()}
 }
 
 // Line returns the line number of an offset.
