@@ -86,6 +86,19 @@ func (m *Message) Time() time.Time {
 	return at
 }
 
+// IsOfSession is false for claude's bookkeeping, and for the JSON of other programs.
+func (m *Message) IsOfSession() bool {
+	switch m.Type {
+	case "user", "assistant", "attachment":
+		return true
+	case "result":
+		return m.Subtype != ""
+	case "system":
+		return m.Subtype == "init" || m.Subtype == "permission_denied" || m.HookEvent == guardEvent || m.NoVerdict != nil
+	}
+	return false
+}
+
 // StartsJob reports whether this record of a transcript is a prompt from outside. A resumed session has several.
 func (m *Message) StartsJob() bool {
 	return m.Type == "user" && m.PromptSource != "" && m.Origin == nil && !m.IsSidechain
@@ -99,7 +112,7 @@ func (s *Session) followOutput(m *Message) {
 		s.FailedServers = slices.DeleteFunc(m.Servers, func(server Server) bool { return !server.hasFailed() })
 	case m.Type == "assistant":
 		s.HasResult = false
-	case m.Type == "result" && m.Subtype != "":
+	case m.Type == "result":
 		s.LacksResults = s.LacksResults || m.Origin != nil && !s.HasTurns
 		s.HasResult = true
 		s.Failure = cmp.Or(s.Failure, m.failure())

@@ -37,6 +37,8 @@ const (
 	maxName     = 200
 	maxCalls    = 200_000
 	maxAttempts = 20_000
+	// A call that has no answer after this many others will get none.
+	patience = 10_000
 )
 
 var errTooManyCalls = errors.New("it has more than 200,000 refused calls, or 20,000 different ones; split it")
@@ -86,6 +88,11 @@ func (c *calls) find(id string) *call {
 	}
 	if c.byID[id] == nil {
 		c.seen++
+		if c.seen%patience == 0 {
+			maps.DeleteFunc(c.byID, func(_ string, old *call) bool {
+				return old.order < c.seen-patience && old.Cause() == ""
+			})
+		}
 		c.byID[id] = &call{Signals: Signals{ID: id}, order: c.seen}
 	}
 	return c.byID[id]

@@ -1,0 +1,22 @@
+package claudecode
+
+// What claude checks in a shell command, beyond the rule that matches it.
+var (
+	// ReadingCommands may name only paths in the job's directories, whatever Bash rule allows them.
+	ReadingCommands = Names{
+		Always: `cd ls find cat head tail sort uniq wc cut paste column tr file stat diff awk strings hexdump od
+			base64 nl grep rg jq sha256sum sha1sum md5sum`,
+	}.All()
+	// WritingCommands may not name a protected path or a glob either, nor follow a cd.
+	WritingCommands = Names{Always: "mkdir touch rm rmdir mv cp sed tee"}.All()
+	// FlaglessCommands ask whenever they have a flag.
+	FlaglessCommands = Names{Always: "mv cp"}.All()
+	// FreeCommands need no rule in their usual forms.
+	FreeCommands = Names{Always: "cd ls cat echo pwd head tail grep wc which diff stat du sort uniq true"}.All()
+	// FreeGitCommands are the same for git.
+	FreeGitCommands = Names{Always: "status log diff show"}.All()
+)
+
+// MaxProjectName is how much of a directory's name stands in the name of its folder of transcripts.
+// A longer one is cut there, and a hash is added.
+const MaxProjectName = 200

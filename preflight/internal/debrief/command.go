@@ -1,0 +1,156 @@
+package debrief
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"claude-preflight/preflight/internal/claudecode"
+)
+
+// commandLine works out what a refused command line needs. Claude judges each of its commands and redirections apart.
+type commandLine struct {
+	place
+	text string
+
+	commands []string // those that need a rule
+	outputs  []string // the files that it redirects to
+	parts    int
+	hasPipe  bool
+	// hasExpansion is true if claude cannot take the line apart, and so matches only the whole of it.
+	hasExpansion bool
+	hasMoved     bool
+	// obstacle is the first reason why no rule will do.
+	obstacle obstacle
+}
+
+func (at place) commandNeeds(text string) need {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return need{obstacle: tooComplex}
+	}
+	line := commandLine{place: at, text: text}
+	for _, statement := range file.Stmts {
+		line.statement(statement)
+	}
+	whole := []string{strings.TrimSpace(text)}
+	switch {
+	case line.obstacle != (obstacle{}):
+		return need{obstacle: line.obstacle}
+	case line.hasExpansion && line.parts > 1, len(line.commands)+len(line.outputs) == 0:
+		return need{obstacle: tooComplex}
+	case line.hasExpansion, len(line.commands) > 1 && !line.hasPipe && len(line.outputs) == 0 && isOneLine(text):
+		line.commands = whole
+		line.outputs = nil
+	}
+
+	var rules []string
+	for _, command := range line.commands {
+		// A star in a rule is a wildcard, and has no escape.
+		if strings.Contains(command, "*") {
+			return need{obstacle: hasStar}
+		}
+		rules = append(rules, formatRule("Bash", command))
+	}
+	for _, path := range line.outputs {
+		rules = append(rules, at.pathRule("Edit", path))
+	}
+	return need{rules: rules}
+}
+
+func (l *commandLine) stop(reason obstacle) { l.obstacle = cmp.Or(l.obstacle, reason) }
+
+func (l *commandLine) statement(s *syntax.Stmt) {
+	if s.Background || s.Negated || s.Coprocess {
+		l.stop(tooComplex)
+	}
+	switch command := s.Cmd.(type) {
+	case *syntax.BinaryCmd:
+		l.hasPipe = l.hasPipe || command.Op == syntax.Pipe || command.Op == syntax.PipeAll
+		l.statement(command.X)
+		l.statement(command.Y)
+	case *syntax.CallExpr:
+		l.call(command)
+	default:
+		l.stop(tooComplex)
+	}
+	for _, redirect := range s.Redirs {
+		l.redirect(redirect, s.Cmd)
+	}
+}
+
+func (l *commandLine) call(call *syntax.CallExpr) {
+	l.parts++
+	var words []string
+	for _, word := range call.Args {
+		value, isKnown := literal(word)
+		l.hasExpansion = l.hasExpansion || !isKnown
+		words = append(words, value)
+	}
+	switch {
+	case len(words) == 0, len(call.Assigns) > 0, runsSubstitution(call):
+		l.stop(tooComplex)
+		return
+	case words[0] == "", runsAnyCode(words):
+		l.stop(opensShell)
+		return
+	}
+	l.checkPaths(words[0], words[1:])
+	isFreeGit := words[0] == "git" && len(words) > 1 && slices.Contains(claudecode.FreeGitCommands, words[1])
+	text := l.text[call.Pos().Offset():call.End().Offset()]
+	isFree := (isFreeGit || slices.Contains(claudecode.FreeCommands, words[0])) && !l.hasExpansion
+	if !isFree && !slices.Contains(l.commands, text) {
+		l.commands = append(l.commands, text)
+	}
+}
+
+// checkPaths applies the checks that claude makes even of a command that a rule allows.
+func (l *commandLine) checkPaths(program string, args []string) {
+	writes := slices.Contains(claudecode.WritingCommands, program)
+	if l.hasMoved && (writes || program == "git" || program == "cd") {
+		l.stop(afterCd)
+	}
+	l.hasMoved = l.hasMoved || program == "cd"
+	if !writes && !slices.Contains(claudecode.ReadingCommands, program) {
+		return
+	}
+	for _, arg := range args {
+		isFlag := strings.HasPrefix(arg, "-")
+		switch path := l.resolve(arg); {
+		case isFlag && slices.Contains(claudecode.FlaglessCommands, program):
+			l.stop(alwaysAsks)
+		case isFlag:
+		case writes && program != "sed" && strings.ContainsAny(arg, "*?["):
+			l.stop(alwaysAsks)
+		case writes && l.isProtected(path):
+			l.stop(protectedPath)
+		case l.isOutside(path):
+			l.stop(outsideCommand)
+		}
+	}
+}
+
+func (l *commandLine) redirect(r *syntax.Redirect, command syntax.Command) {
+	target, isKnown := literal(r.Word)
+	isOutput := slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, r.Op)
+	switch path := l.resolve(target); {
+	case command == nil, !isKnown, r.Pos().Offset() < command.End().Offset():
+		l.stop(tooComplex)
+	case r.Op == syntax.DplOut && strings.Trim(target, "012") == "", target == "/dev/null":
+	case r.Op == syntax.RdrIn && !l.isOutside(path):
+	case !isOutput, strings.ContainsAny(target, "*?[~"), l.hasExpansion:
+		l.stop(tooComplex)
+	case l.hasMoved:
+		l.stop(afterCd)
+	case l.isProtected(path):
+		l.stop(protectedPath)
+	case !slices.Contains(l.outputs, path):
+		l.outputs = append(l.outputs, path)
+	}
+}
+

@@ -1,0 +1,178 @@
+package debrief
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"claude-preflight/preflight/internal/claudecode"
+)
+
+// IsSessionID reports whether id can name a session. It becomes part of a path.
+func IsSessionID(id string) bool { return regexp.MustCompile(`^[\w-]{1,128}$`).MatchString(id) }
+
+// ReadDir reads the transcripts of the sessions that started in dir: the latest, or those that ID and Since choose.
+func (r Reader) ReadDir(dir string) ([]Session, error) {
+	paths, err := r.choose(dir)
+	if err != nil {
+		return nil, err
+	}
+	var sessions []Session
+	for _, path := range paths {
+		s, err := r.readTranscript(path)
+		if err != nil {
+			return nil, err
+		}
+		// A file can be touched long after its last turn.
+		if s.Last.IsZero() || !s.Last.Before(r.Since) {
+			sessions = append(sessions, s)
+		}
+	}
+	if len(sessions) == 0 {
+		return nil, fmt.Errorf("no session ran in %s since %s, so the job did not start; see its log, or widen --since",
+			dir, r.Since.Format(time.RFC3339))
+	}
+	for i := range sessions {
+		if err := r.complete(&sessions[i]); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+func (r Reader) readTranscript(path string) (Session, error) {
+	s := newSession(path)
+	s.Transcript = path
+	for m, err := range records(path) {
+		if err != nil {
+			return s, err
+		}
+		if !m.IsOfSession() {
+			continue
+		}
+		if err := r.addSince(s.Session, m); err != nil {
+			return s, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	s.ID = strings.TrimSuffix(filepath.Base(path), extension)
+	return s, nil
+}
+
+// choose returns the paths of the transcripts, the oldest first.
+func (r Reader) choose(dir string) ([]string, error) {
+	const elsewhere = "run debrief as the job's user, with its HOME and CLAUDE_CONFIG_DIR"
+	if r.ID != "" {
+		path := r.find(r.ID)
+		if path == "" {
+			return nil, fmt.Errorf("%s has no session %s; check the id, and %s", r.projects(), r.ID, elsewhere)
+		}
+		return []string{path}, nil
+	}
+	all, err := r.transcriptsOf(dir)
+	if err != nil {
+		return nil, err
+	}
+	var chosen []string
+	for _, t := range slices.Backward(all) {
+		switch {
+		case t.written.Before(r.Since):
+			return chosen, nil
+		case !startedIn(t.path, dir):
+		case r.Since.IsZero():
+			return []string{t.path}, nil
+		default:
+			chosen = slices.Insert(chosen, 0, t.path)
+		}
+	}
+	if len(chosen) == 0 {
+		return nil, fmt.Errorf("%s has no session that started in %s; %s, or name a file of the job's output",
+			r.projects(), dir, elsewhere)
+	}
+	return chosen, nil
+}
+
+type transcriptFile struct {
+	path    string
+	written time.Time
+}
+
+func (r Reader) transcriptsOf(dir string) ([]transcriptFile, error) {
+	var all []transcriptFile
+	for _, folder := range r.folders() {
+		if !r.isFolderOf(dir, filepath.Base(folder)) {
+			continue
+		}
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err == nil && !entry.IsDir() && strings.HasSuffix(entry.Name(), extension) {
+				all = append(all, transcriptFile{filepath.Join(folder, entry.Name()), info.ModTime()})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b transcriptFile) int { return a.written.Compare(b.written) })
+	return all, nil
+}
+
+// isFolderOf follows claude, which puts a dash for each UTF-16 unit that is not a letter or a digit of ASCII.
+func (r Reader) isFolderOf(dir, folder string) bool {
+	if r.ProjectName != "" && folder == r.ProjectName {
+		return true
+	}
+	var name []byte
+	for _, c := range utf16.Encode([]rune(dir)) {
+		if isKept := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'; !isKept {
+			c = '-'
+		}
+		name = append(name, byte(c))
+	}
+	if len(name) > claudecode.MaxProjectName {
+		return strings.HasPrefix(folder, string(name[:claudecode.MaxProjectName])+"-")
+	}
+	return folder == string(name)
+}
+
+// startedIn tells apart directories that share a folder, as /srv/a/b and /srv/a-b do.
+// A transcript that does not say is not passed over, or an older one would stand in for it.
+func startedIn(path, dir string) bool {
+	for m, err := range records(path) {
+		if err == nil && m.Dir != "" {
+			return m.Dir == dir
+		}
+	}
+	return true
+}
+
+// find returns the path of a session's transcript, whichever directory it started in, or "".
+func (r Reader) find(id string) string {
+	if !IsSessionID(id) {
+		return ""
+	}
+	for _, folder := range r.folders() {
+		path := filepath.Join(folder, id+extension)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
+func (r Reader) projects() string { return filepath.Join(r.UserDir, "projects") }
+
+// folders takes a directory that cannot be read for an empty one. Its callers say that they found nothing.
+func (r Reader) folders() []string {
+	entries, _ := os.ReadDir(r.projects())
+	var folders []string
+	for _, entry := range entries {
+		folders = append(folders, filepath.Join(r.projects(), entry.Name()))
+	}
+	return folders
+}

@@ -1,0 +1,140 @@
+// Package debrief reads what a finished job left, and says what the job was refused and what would allow it.
+package debrief
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"claude-preflight/probe"
+)
+
+// Reader finds and reads sessions.
+type Reader struct {
+	// UserDir is claude's own directory, usually ~/.claude.
+	UserDir string
+	// ProjectName is the job's CLAUDE_CODE_PROJECT_DIR_NAME, if it counts.
+	ProjectName string
+	// ID and Since choose the sessions, if they are set.
+	ID    string
+	Since time.Time
+}
+
+// Session is one session that was read.
+type Session struct {
+	*probe.Session
+	// File is the output or the transcript that it came from.
+	File string
+	// Transcript is empty if the session's transcript was not found.
+	Transcript string
+}
+
+func newSession(file string) Session { return Session{Session: &probe.Session{}, File: file} }
+
+const maxSessions = 10_000
+
+var (
+	errUnknownFormat = errors.New("it holds no message of Claude Code's; run the job with --output-format json or " +
+		"stream-json, or name the job's directory to read its transcript")
+	errNoResult = errors.New("it has no final result, so the job was killed or is still running; " +
+		"name the job's directory to see how far it came")
+	errTooManySessions = errors.New("it has more than 10,000 sessions; split it")
+)
+
+// ReadFile reads a job's output, or a transcript. A log that several jobs were appended to has several sessions.
+func (r Reader) ReadFile(name string, file io.Reader) ([]Session, error) {
+	sessions, err := r.split(name, file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(sessions) == 0 {
+		return nil, fmt.Errorf("%s: %w", name, errUnknownFormat)
+	}
+	sessions = slices.DeleteFunc(sessions, func(s Session) bool {
+		return r.ID != "" && s.ID != r.ID || !s.Last.IsZero() && s.Last.Before(r.Since)
+	})
+	if len(sessions) == 0 {
+		return nil, fmt.Errorf("%s: no session in it fits --session and --since", name)
+	}
+	for i := range sessions {
+		if err := r.complete(&sessions[i]); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+// split gives each message to its session. One without an id belongs to the session before it.
+func (r Reader) split(name string, file io.Reader) ([]Session, error) {
+	var sessions []Session
+	byID := map[string]*probe.Session{}
+	var current *probe.Session
+	for m, err := range probe.Messages(file) {
+		if err != nil {
+			return nil, err
+		}
+		if !m.IsOfSession() {
+			continue
+		}
+		// A transcript is one session, though a fork's has the ids of its ancestors too.
+		id := m.SessionID
+		if m.RecordSession != "" {
+			id = name
+		}
+		if id != "" && (current == nil || current.ID != "") {
+			current = byID[id]
+		}
+		if current == nil {
+			sessions = append(sessions, newSession(name))
+			current = sessions[len(sessions)-1].Session
+		}
+		byID[id] = current
+		if len(sessions) > maxSessions {
+			return nil, errTooManySessions
+		}
+		if m.RecordSession != "" {
+			sessions[len(sessions)-1].Transcript = name
+		}
+		if err := r.addSince(current, m); err != nil {
+			return nil, err
+		}
+	}
+	return sessions, nil
+}
+
+// addSince leaves out a transcript's older records, so that --since can pick the last runs of a resumed session.
+func (r Reader) addSince(s *probe.Session, m *probe.Message) error {
+	if m.RecordSession != "" && !(period{from: r.Since}).holds(m.Time()) {
+		m = &probe.Message{SessionID: m.SessionID, Dir: m.Dir, Timestamp: m.Timestamp}
+	}
+	return s.Add(m)
+}
+
+// complete adds what other files know of the session. An output can lack denials and failed guards.
+func (r Reader) complete(s *Session) error {
+	if s.Transcript != "" {
+		if !s.HasTurns {
+			return fmt.Errorf("%s: the model never answered in it, so the job did not get started", s.File)
+		}
+		s.Failure = cmp.Or(s.Failure, s.Ending)
+		return addSubagents(s.Session, s.Transcript, period{from: r.Since})
+	}
+	if !s.HasResult {
+		return fmt.Errorf("%s: %w", s.File, errNoResult)
+	}
+	s.Transcript = r.find(s.ID)
+	if s.Transcript == "" {
+		return nil
+	}
+	job, err := periodOfJob(s.Transcript, s.First, s.Last)
+	if err != nil {
+		return err
+	}
+	if err := addTranscript(s.Session, s.Transcript, job); err != nil {
+		return err
+	}
+	return addSubagents(s.Session, s.Transcript, job)
+}

@@ -1,0 +1,107 @@
+package debrief
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"claude-preflight/probe"
+)
+
+const extension = ".jsonl"
+
+// period is a stretch of time. An end that is zero is open.
+type period struct{ from, to time.Time }
+
+func (p period) holds(at time.Time) bool {
+	return at.IsZero() || !at.Before(p.from) && (p.to.IsZero() || at.Before(p.to))
+}
+
+// periodOfJob returns the part of a transcript that belongs to an output with these first and last times.
+// A resumed session's transcript has other jobs too. An output without times is taken to be of the last.
+func periodOfJob(path string, first, last time.Time) (period, error) {
+	var job period
+	for m, err := range records(path) {
+		switch {
+		case err != nil:
+			return period{}, err
+		case !m.StartsJob():
+		case first.IsZero(), !m.Time().After(first):
+			job.from = m.Time()
+		case m.Time().After(last):
+			job.to = m.Time()
+			return job, nil
+		}
+	}
+	return job, nil
+}
+
+func addTranscript(s *probe.Session, path string, during period) error {
+	for m, err := range records(path) {
+		if err != nil {
+			return err
+		}
+		if !m.IsOfSession() || !during.holds(m.Time()) {
+			continue
+		}
+		if err := s.Add(m); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// addSubagents reads the transcripts in the folder that is named after the session's own.
+func addSubagents(s *probe.Session, transcript string, during period) error {
+	session, isNamedSo := strings.CutSuffix(transcript, extension)
+	if !isNamedSo {
+		return nil
+	}
+	return filepath.WalkDir(filepath.Join(session, "subagents"), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil:
+			return err
+		case entry.IsDir(), !strings.HasSuffix(path, extension):
+			return nil
+		}
+		return addTranscript(s, path, during)
+	})
+}
+
+func records(path string) iter.Seq2[*probe.Message, error] {
+	return func(yield func(*probe.Message, error) bool) {
+		file, err := openRegular(path)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer file.Close()
+		for m, err := range probe.Messages(file) {
+			if err != nil {
+				err = fmt.Errorf("%s: %w", path, err)
+			}
+			if !yield(m, err) {
+				return
+			}
+		}
+	}
+}
+
+// openRegular is for files that we found ourselves, where a pipe or a device would never end.
+func openRegular(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file; remove it", path)
+	}
+	return os.Open(path)
+}
