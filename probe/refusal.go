@@ -25,6 +25,9 @@ const (
 	CauseUnknown    Cause = "unknown" // it was refused, and nothing says why
 )
 
+// IsPolicy reports whether the call was stopped on purpose, by a deny rule or a guard.
+func (c Cause) IsPolicy() bool { return c == CauseDenyRule || c == CauseGuard }
+
 // Signals is what claude's messages have said about one call. [Message.Signals] finds them.
 type Signals struct {
 	// ID is the call's tool_use_id.

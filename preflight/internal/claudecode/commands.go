@@ -9,6 +9,8 @@ var (
 	}.All()
 	// WritingCommands may not name a protected path or a glob either, nor follow a cd.
 	WritingCommands = Names{Always: "mkdir touch rm rmdir mv cp sed tee"}.All()
+	// PatternCommands are those of both kinds whose first operand is a pattern or a program, not a path.
+	PatternCommands = Names{Always: "awk grep rg jq sed tr"}.All()
 	// FlaglessCommands ask whenever they have a flag.
 	FlaglessCommands = Names{Always: "mv cp"}.All()
 	// FreeCommands need no rule in their usual forms.

@@ -2,12 +2,9 @@ package debrief
 
 import (
 	"cmp"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
 	"claude-preflight/preflight/internal/claudecode"
@@ -24,7 +21,8 @@ type commandLine struct {
 	hasPipe  bool
 	// hasExpansion is true if claude cannot take the line apart, and so matches only the whole of it.
 	hasExpansion bool
-	hasMoved     bool
+	// hasMoved is true after a cd to another directory.
+	hasCd, hasMoved bool
 	// obstacle is the first reason why no rule will do.
 	obstacle obstacle
 }
@@ -44,7 +42,7 @@ func (at place) commandNeeds(text string) need {
 		return need{obstacle: line.obstacle}
 	case line.hasExpansion && line.parts > 1, len(line.commands)+len(line.outputs) == 0:
 		return need{obstacle: tooComplex}
-	case line.hasExpansion, len(line.commands) > 1 && !line.hasPipe && len(line.outputs) == 0 && isOneLine(text):
+	case line.hasExpansion, len(line.commands) > 1 && !line.hasPipe && len(line.outputs) == 0 && isPlainText(text):
 		line.commands = whole
 		line.outputs = nil
 	}
@@ -112,20 +110,28 @@ func (l *commandLine) call(call *syntax.CallExpr) {
 // checkPaths applies the checks that claude makes even of a command that a rule allows.
 func (l *commandLine) checkPaths(program string, args []string) {
 	writes := slices.Contains(claudecode.WritingCommands, program)
-	if l.hasMoved && (writes || program == "git" || program == "cd") {
+	if l.hasMoved && writes || l.hasCd && (program == "git" || program == "cd") {
 		l.stop(afterCd)
 	}
-	l.hasMoved = l.hasMoved || program == "cd"
+	if program == "cd" {
+		l.hasMoved = len(args) != 1 || l.resolve(args[0]) != l.shellDir
+		l.hasCd = true
+	}
 	if !writes && !slices.Contains(claudecode.ReadingCommands, program) {
 		return
 	}
+	expectsPattern := slices.Contains(claudecode.PatternCommands, program)
 	for _, arg := range args {
 		isFlag := strings.HasPrefix(arg, "-")
 		switch path := l.resolve(arg); {
 		case isFlag && slices.Contains(claudecode.FlaglessCommands, program):
 			l.stop(alwaysAsks)
 		case isFlag:
-		case writes && program != "sed" && strings.ContainsAny(arg, "*?["):
+		case l.hasExpansion:
+			l.stop(tooComplex)
+		case expectsPattern:
+			expectsPattern = false
+		case writes && strings.ContainsAny(arg, "*?["):
 			l.stop(alwaysAsks)
 		case writes && l.isProtected(path):
 			l.stop(protectedPath)
@@ -153,4 +159,3 @@ func (l *commandLine) redirect(r *syntax.Redirect, command syntax.Command) {
 		l.outputs = append(l.outputs, path)
 	}
 }
-

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 
@@ -32,6 +33,15 @@ type Session struct {
 	Transcript string
 }
 
+// Ended is the time of the session's last message, or else of its file. It is zero if neither is known.
+func (s Session) Ended() time.Time {
+	info, err := os.Stat(s.File)
+	if !s.Last.IsZero() || s.File == "-" || err != nil {
+		return s.Last
+	}
+	return info.ModTime()
+}
+
 func newSession(file string) Session { return Session{Session: &probe.Session{}, File: file} }
 
 const maxSessions = 10_000
@@ -54,7 +64,7 @@ func (r Reader) ReadFile(name string, file io.Reader) ([]Session, error) {
 		return nil, fmt.Errorf("%s: %w", name, errUnknownFormat)
 	}
 	sessions = slices.DeleteFunc(sessions, func(s Session) bool {
-		return r.ID != "" && s.ID != r.ID || !s.Last.IsZero() && s.Last.Before(r.Since)
+		return r.ID != "" && s.ID != r.ID || !(period{from: r.Since}).holds(s.Ended())
 	})
 	if len(sessions) == 0 {
 		return nil, fmt.Errorf("%s: no session in it fits --session and --since", name)

@@ -1,5 +1,15 @@
 package debrief
 
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
 // literal returns a word's value, unless the shell would have to expand something in it.
 func literal(word *syntax.Word) (value string, isKnown bool) {
 	isKnown = true
@@ -11,7 +21,7 @@ func literal(word *syntax.Word) (value string, isKnown bool) {
 		}
 		return isKnown
 	})
-	if !isKnown {
+	if !isKnown || strings.Contains(word.Lit(), "{") && word.Lit() != "{}" {
 		return "", false
 	}
 	if strings.HasPrefix(word.Lit(), "~") {
@@ -32,22 +42,23 @@ func runsSubstitution(call *syntax.CallExpr) (found bool) {
 	return found
 }
 
+var interpreters = strings.Fields(`sh ash bash dash zsh ksh csh tcsh fish pwsh busybox source python pypy ipython
+	node nodejs deno bun tsx ts-node ruby irb perl php lua luajit Rscript osascript tclsh`)
+
 // runsAnyCode is true if a rule for exactly these words would still run whatever is piped in or written inline.
 // An interpreter is looked for in every word, since sudo, env, npx and their like can stand before it.
 func runsAnyCode(words []string) bool {
-	interpreter := regexp.MustCompile(`^(?:(?:ba|da|z|k|c|tc|fi|a)?sh|pwsh|busybox|python|pypy|node|nodejs|deno|bun|` +
-		`tsx|ts-node|ruby|irb|perl|php|lua|luajit|Rscript|osascript|tclsh|source)[\d.]*$`)
 	for i, word := range words {
 		switch program := filepath.Base(word); {
 		case program == "eval", program == "xargs", program == "parallel", program == "su":
 			return true
-		case interpreter.MatchString(program), i == 0 && program == ".":
+		case slices.Contains(interpreters, strings.TrimRight(program, "0123456789.")), i == 0 && program == ".":
 			if !namesProgram(words[i+1:]) {
 				return true
 			}
 		}
 	}
-	// With no command after them, these start a shell.
+	// These start a shell unless they are given a command, and their flags make that hard to tell.
 	return slices.Contains([]string{"sudo", "doas", "ssh", "chroot", "nsenter", "unshare", "script"}, words[0])
 }
 
@@ -61,6 +72,7 @@ func namesProgram(args []string) bool {
 	case args[0] == "--version":
 		return len(args) == 1
 	}
-	return !regexp.MustCompile(`^(?:[-+]|/dev/|/proc/|repl$)`).MatchString(filepath.Clean(args[0]))
+	return !flagOrStdin.MatchString(filepath.Clean(args[0]))
 }
 
+var flagOrStdin = regexp.MustCompile(`^[-+]|(?:^|/)(?:dev|proc)/|^repl$`)

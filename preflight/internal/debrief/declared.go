@@ -1,0 +1,76 @@
+package debrief
+
+import (
+	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/settings"
+)
+
+// declared is what the project's settings say about the rules that we would suggest.
+type declared struct {
+	anchors              rule.Anchors
+	grants, restrictions *rule.Index[*settings.Entry]
+	hasGuard             bool
+}
+
+func declaredIn(p *project.Project) declared {
+	d := declared{
+		anchors:      p.Anchors(settings.Project),
+		grants:       rule.NewIndex[*settings.Entry](),
+		restrictions: rule.NewIndex[*settings.Entry](),
+		hasGuard:     len(guardsIn(p)) > 0,
+	}
+	for _, file := range p.Files {
+		if file.Reach != settings.Read {
+			continue
+		}
+		for _, entry := range file.Entries {
+			if entry.Restricts {
+				d.restrictions.Add(entry.Placed, entry)
+			} else if entry.List == settings.Allow {
+				d.grants.Add(entry.Placed, entry)
+			}
+		}
+	}
+	return d
+}
+
+type guard struct {
+	settings.Hook
+	file *settings.File
+}
+
+func guardsIn(p *project.Project) []guard {
+	var guards []guard
+	for _, file := range p.Files {
+		for _, hook := range file.Hooks {
+			if file.Reach == settings.Read && hook.IsGuard() {
+				guards = append(guards, guard{hook, file})
+			}
+		}
+	}
+	return guards
+}
+
+func (d declared) place(text string) rule.Placed {
+	return rule.Placed{Rule: rule.Parse(text), At: d.anchors}
+}
+
+func (d declared) allows(text string) bool { return d.grants.Covers(d.place(text)) }
+
+// restriction returns a deny or ask rule that would win over one of these allow rules, or nil.
+func (d declared) restriction(rules []string) *settings.Entry {
+	for _, text := range rules {
+		placed := d.place(text)
+		covering := d.restrictions.Covering(placed)
+		if placed.IsPath() {
+			covering = append(covering, d.restrictions.Covering(d.place(placed.Tool))...)
+		}
+		if len(covering) > 0 {
+			return covering[0]
+		}
+	}
+	return nil
+}
+
+func (d declared) hasDead([]string) bool { return false }

@@ -1,0 +1,164 @@
+package debrief
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/project"
+	"claude-preflight/probe"
+)
+
+// The kinds of finding.
+var (
+	CallDenied   = finding.Kind{ID: "call-denied", Doc: "A finished job was refused a call that nothing forbids"}
+	CallBlocked  = finding.Kind{ID: "call-blocked", Doc: "A deny rule or a guard stopped a call of a finished job"}
+	GuardFailed  = finding.Kind{ID: "guard-failed", Doc: "A guard failed, so a job's call went on unchecked"}
+	ServerFailed = finding.Kind{ID: "server-failed", Doc: "An MCP server or a plugin did not load in a real session"}
+	JobFailed    = finding.Kind{ID: "job-failed", Doc: "A job ended in an error, or hit a limit"}
+	NoTranscript = finding.Kind{ID: "no-transcript", Doc: "A job's output can hide denials, and its transcript is gone"}
+
+	Kinds = []finding.Kind{CallDenied, CallBlocked, GuardFailed, ServerFailed, JobFailed, NoTranscript}
+)
+
+var reasons = map[probe.Cause]string{
+	probe.CauseDenyRule:   "a deny rule stopped it",
+	probe.CauseGuard:      "a guard stopped it",
+	probe.CauseNotGranted: "nothing granted it",
+	probe.CauseAskRule:    "an ask rule covers it, and nobody could answer",
+	probe.CauseGuardAsks:  "a hook asked about it, and nobody could answer",
+	probe.CauseProtected:  "the path is protected",
+	probe.CauseOutside:    "the path is outside the job's directories",
+	probe.CausePlanMode:   "the job ran in plan mode",
+	probe.CauseClassifier: "auto mode did not approve it",
+	probe.CauseNoTool:     "the job had no such tool",
+	probe.CauseUnknown:    "the output does not say why",
+}
+
+// Finding reports the denial.
+func (d Denial) Finding() finding.Finding {
+	times := ""
+	if d.Count > 1 {
+		times = fmt.Sprintf(" %d times", d.Count)
+	}
+	if d.Cause.IsPolicy() {
+		return finding.Finding{
+			ID: CallBlocked.ID, Severity: finding.Note, Subject: d.Call,
+			Message: fmt.Sprintf("%s was blocked%s: %s", d.Call, times, reasons[d.Cause]),
+		}
+	}
+	cure := d.cure
+	if d.Test != "" {
+		cure += " The line for .claude/preflight.tests: " + d.Test
+	}
+	return finding.Finding{
+		ID: CallDenied.ID, Severity: finding.Error, Subject: d.Call, Location: d.at, Cure: cure,
+		Message: fmt.Sprintf("%s was denied%s: %s", d.Call, times, reasons[d.Cause]),
+	}
+}
+
+// Findings reports all that went wrong in the sessions apart from refused calls, each thing once.
+func Findings(sessions []Session, p *project.Project) []finding.Finding {
+	var findings []finding.Finding
+	seen := map[finding.Finding]bool{}
+	for _, s := range sessions {
+		found := append(ServerFindings(s.Session), s.outcomeFindings()...)
+		for _, failed := range s.FailedGuards {
+			found = append(found, guardFinding(failed, p))
+		}
+		for _, f := range found {
+			if !seen[f] {
+				findings = append(findings, f)
+			}
+			seen[f] = true
+		}
+	}
+	return findings
+}
+
+// ServerFindings reports the MCP servers and the plugins that did not load. Claude's own messages about them
+// are left out, since they can quote a command line or a URL.
+func ServerFindings(s *probe.Session) []finding.Finding {
+	var findings []finding.Finding
+	for _, server := range s.FailedServers {
+		name := shorten(server.Name, false)
+		problem := "did not start"
+		if server.Status == "needs-auth" {
+			problem = "needs a login"
+		}
+		findings = append(findings, finding.Finding{
+			ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
+			Message: "the MCP server " + name + " " + problem + ", so the session had none of its tools",
+			Cure:    "Run `claude mcp list` as the job's user to see why, and mend or remove the server.",
+		})
+	}
+	for _, plugin := range s.PluginErrors {
+		name := shorten(cmp.Or(plugin.Plugin, "without a name"), false)
+		findings = append(findings, finding.Finding{
+			ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
+			Message: "the plugin " + name + " did not load in full (" + shorten(plugin.Type, false) + ")",
+			Cure:    "Run `claude plugin list` as the job's user to see why, and install, mend or remove the plugin.",
+		})
+	}
+	return findings
+}
+
+func (s Session) outcomeFindings() []finding.Finding {
+	var findings []finding.Finding
+	name := strings.TrimSpace("session " + shorten(s.ID, false))
+	if s.Failure != "" {
+		failure := shorten(s.Failure, false)
+		f := finding.Finding{ID: JobFailed.ID, Severity: finding.Error, Subject: failure}
+		f.Message = name + " ended with " + failure
+		switch s.Failure {
+		case probe.EndingUnfinished:
+			f.Message = name + " stops in the middle of a turn"
+			f.Cure = "The job was killed, hit a limit, or is still running. See its log."
+		case "error_max_turns":
+			f.Cure = "Raise --max-turns, or give the job less to do."
+		case "error_max_budget_usd":
+			f.Cure = "Raise --max-budget-usd, or give the job less to do."
+		default:
+			f.Cure = "The end of the job's own output has the error."
+		}
+		findings = append(findings, f)
+	}
+	if s.Transcript == "" && !s.HasTurns {
+		f := finding.Finding{
+			ID: NoTranscript.ID, Severity: finding.Note, Subject: shorten(s.ID, false),
+			Message: "the transcript of " + name + " was not found, and plain json can hide denials",
+			Cure:    "Run debrief as the job's user, or run the job with --output-format stream-json --verbose.",
+		}
+		if s.LacksResults {
+			f.Severity = finding.Warning
+			f.Why = "A background task ended this job, so the denials before that are not in the output."
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// guardFinding points at the hook in the settings. Its command and its output can be secret, and are not printed.
+func guardFinding(failed probe.FailedGuard, p *project.Project) finding.Finding {
+	name := shorten(failed.Name, false)
+	how := "gave no usable answer"
+	if failed.TimedOut {
+		how = "timed out"
+	} else if failed.ExitCode != 0 {
+		how = fmt.Sprintf("failed with exit code %d", failed.ExitCode)
+	}
+	f := finding.Finding{
+		ID: GuardFailed.ID, Severity: finding.Error, Subject: name,
+		Message: "a " + name + " hook " + how + ", so it did not check the call",
+		Why:     "Only exit code 2 or a JSON decision blocks a call.",
+		Cure:    "Mend the hook, and prove it with a guard line and `claude-preflight test --run-hooks`.",
+	}
+	for _, guard := range guardsIn(p) {
+		if command := guard.Node.Get("command"); command != nil && command.Text == failed.Command {
+			f.Location = guard.file.Locate(command.Span)
+			f.Excerpt = finding.Excerpt{}
+		}
+	}
+	return f
+}
