@@ -1,13 +1,20 @@
 package preflight
 
-import "context"
+import (
+	"context"
 
-// sendLivePrompt proves login and model with one real prompt, if that was asked for.
+	"claude-preflight/preflight/internal/debrief"
+)
+
+// sendLivePrompt proves login, model, MCP servers and plugins with one real prompt, if that was asked for.
 func (r request) sendLivePrompt(ctx context.Context, w workspace) (workspace, error) {
 	if !r.Live {
 		return w, nil
 	}
-	err := w.proof.claude.Live(ctx, w.Dir, w.job.Flags)
-	w.Live = err == nil
-	return w, err
+	session, err := w.proof.claude.LiveSession(ctx, w.Dir, w.job.Flags)
+	if err != nil {
+		return w, err
+	}
+	w.Live = true
+	return r.withFindings(w, debrief.ServerFindings(session)...), nil
 }

@@ -2,44 +2,76 @@ package probe
 
 import (
 	"context"
-
-	"github.com/go-json-experiment/json"
+	"slices"
+	"strings"
 )
 
 // Live sends one real prompt, which proves login and model. Unlike a probe, it runs the
 // repository's hooks, helpers and MCP servers, and costs a request.
 func (c Claude) Live(ctx context.Context, dir string, flags Flags) error {
-	args := append([]string{"-p", "reply with: ok", "--output-format", "json"}, flags.args()...)
-	if flags.Settings != "" {
-		args = append(args, "--settings", flags.Settings)
-	}
-	_, err := inPrivateDir(c, func(private string) (output, error) {
-		out, err := c.run(ctx, private, dir, c.Env, args...)
-		if err != nil {
-			return out, err
-		}
-		answer := parseAnswer(out.stdout)
-		if out.status.Success() && answer.Type == "result" && !answer.IsError {
-			return out, nil
-		}
-		out.stderr += answer.Result
-		return out, out.failure("the live prompt failed; check that claude is logged in and can reach its model")
-	})
+	_, err := c.LiveSession(ctx, dir, flags)
 	return err
 }
 
-type answer struct {
-	Type    string `json:"type"`
-	IsError bool   `json:"is_error"`
-	Result  string `json:"result"`
+// LiveSession is like [Claude.Live], and also says which servers and plugins did not load.
+// It leaves no transcript, which could be taken for the job's or resumed by it.
+func (c Claude) LiveSession(ctx context.Context, dir string, flags Flags) (*Session, error) {
+	args := slices.Concat(
+		[]string{"-p", "reply with: ok", "--output-format", "stream-json", "--verbose", "--no-session-persistence"},
+		flags.VerdictArgs(),
+		flags.extensionArgs(),
+		attachIfSet("--settings", flags.Settings),
+	)
+	return inPrivateDir(c, func(private string) (*Session, error) {
+		out, err := c.run(ctx, private, dir, c.Env, args...)
+		if err != nil {
+			return nil, err
+		}
+		session, answer, err := readLive(out.stdout)
+		if err != nil {
+			return nil, &Error{Problem: "cannot read the live session: " + err.Error()}
+		}
+		if out.status.Success() && session.HasResult && session.Failure == "" {
+			return session, nil
+		}
+		out.stderr += answer
+		if session.ID != "" {
+			out.stdout = "" // The messages tell a person nothing, and can hold a hook's output.
+		}
+		return nil, out.failure("the live prompt failed; check that claude is logged in and can reach its model")
+	})
 }
 
-// parseAnswer returns the result message. With the verbose setting claude prints every message, the result last.
-func parseAnswer(stdout string) (last answer) {
-	var all []answer
-	if json.Unmarshal([]byte(stdout), &all) == nil && len(all) > 0 {
-		return all[len(all)-1]
+// readLive also returns the result's text, which says what went wrong.
+func readLive(stdout string) (session *Session, answer string, err error) {
+	session = &Session{}
+	for m, err := range Messages(strings.NewReader(stdout)) {
+		if err != nil {
+			return nil, "", err
+		}
+		if err := session.Add(m); err != nil {
+			return nil, "", err
+		}
+		answer += m.Result
 	}
-	_ = json.Unmarshal([]byte(stdout), &last)
-	return last
+	return session, answer, nil
+}
+
+// extensionArgs are the flags that decide which servers and plugins a session loads.
+func (f Flags) extensionArgs() []string {
+	args := slices.Concat(
+		attach("--mcp-config", f.MCPConfigs...),
+		attach("--plugin-dir", f.PluginDirs...),
+		attach("--plugin-url", f.PluginURLs...),
+	)
+	if f.StrictMCPConfig {
+		args = append(args, "--strict-mcp-config")
+	}
+	if f.Bare {
+		args = append(args, "--bare")
+	}
+	if f.SafeMode {
+		args = append(args, "--safe-mode")
+	}
+	return args
 }

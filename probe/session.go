@@ -55,7 +55,7 @@ const (
 
 // Add takes in one message. It fails only if the session has too many refused calls to keep.
 func (s *Session) Add(m *Message) error {
-	s.ID = cmp.Or(s.ID, m.SessionID)
+	s.ID, _ = cutShort(cmp.Or(s.ID, m.SessionID), maxName)
 	s.Dir = cmp.Or(s.Dir, m.Dir)
 	if at := m.Time(); !at.IsZero() {
 		s.First = cmp.Or(s.First, at)

@@ -48,6 +48,9 @@ func (md *markdown) workspace(report preflight.Report, w *preflight.Workspace) {
 	if w.Verified {
 		md.paragraph(proven(w))
 	}
+	for _, s := range w.Sessions {
+		md.paragraph(sessionLine(s))
+	}
 	md.table(len(w.Findings), "Severity", "Finding", "Where", "Problem", "Cure")
 	for _, f := range w.Findings {
 		md.row(severityLabel(f), f.ID, place(f.Location), f.Message, f.Fix)
@@ -58,7 +61,8 @@ func (md *markdown) workspace(report preflight.Report, w *preflight.Workspace) {
 	}
 	md.table(len(w.Denials), "Refused call", "Cause", "Times", "Rule that would allow it")
 	for _, denial := range w.Denials {
-		md.row(denial.Call, denial.Cause, strconv.Itoa(denial.Count), denial.Suggestion)
+		rules := cmp.Or(denial.Suggestion, strings.Join(denial.Rules, ", "))
+		md.row(denial.Call, denial.Cause, strconv.Itoa(denial.Count), rules)
 	}
 	md.table(len(w.Rules), "Rule", "List", "Where", "Status", "Reason")
 	for _, rule := range inPolicyOrder(w.Rules) {

@@ -79,6 +79,7 @@ func (p printer) workspace(report preflight.Report, w *preflight.Workspace) {
 		p.line(cyan, "== "+w.Dir)
 	}
 	p.changes(report, w)
+	p.sessions(w)
 	if report.Command == preflight.CommandShow && (w.Rules != nil || w.Error == "" && report.Error == "") {
 		p.table(w)
 		p.brings(w)
