@@ -1,0 +1,81 @@
+package probe
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Ruling is what became of one call in a rehearsal. [Signals.Cause] says why it was refused, if it was.
+type Ruling struct {
+	Signals
+	// WasDispatched is true if claude let the call through to its tool.
+	WasDispatched bool
+	// Hooks are the PreToolUse commands that ran for the call.
+	Hooks []HookRun
+	// Mode is the permission mode that claude reported.
+	Mode string
+	// HasSandbox is true if the job has claude's sandbox. That cannot start in the jail, so the ruling
+	// does not show what the sandbox would have approved.
+	HasSandbox bool
+
+	// text is the start of an error result.
+	text string
+}
+
+// HookRun is how one hook ended.
+type HookRun struct {
+	ExitCode int
+	// Stderr is the start of what the hook said, on one line. Escape it before printing.
+	Stderr string
+}
+
+// The exit codes that mean something to claude or to a shell.
+const (
+	exitBlocks        = 2
+	exitNotExecutable = 126
+)
+
+var jailRefusal = regexp.MustCompile(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
+
+// Blocks reports whether the hook's exit code stops the call.
+func (h HookRun) Blocks() bool { return h.ExitCode == exitBlocks }
+
+// FailsOpen reports whether the hook broke in a way that lets the call go on.
+func (h HookRun) FailsOpen() bool { return h.ExitCode != 0 && !h.Blocks() }
+
+// HitTheJail reports whether the hook seems to have broken only because it could not write or connect.
+func (h HookRun) HitTheJail() bool {
+	return h.FailsOpen() && h.ExitCode != exitNotExecutable && jailRefusal.MatchString(h.Stderr)
+}
+
+// InputProblem returns claude's words if it rejected the call's input, which it does before it judges a call.
+// They are never a tool's output.
+func (r Ruling) InputProblem() string {
+	text, isRejection := strings.CutPrefix(r.text, "<tool_use_error>")
+	if !isRejection || r.WasDispatched {
+		return ""
+	}
+	text = strings.TrimSuffix(text, "</tool_use_error>")
+	// What follows can quote the string that an Edit looked for.
+	text, _, _ = strings.Cut(text, "\nString: ")
+	return oneLine(text)
+}
+
+// GuardWords returns what claude said of a hook's block, with the hook's command and message. Either can hold a secret.
+func (r Ruling) GuardWords() string {
+	if r.Cause() != CauseGuard {
+		return ""
+	}
+	return oneLine(r.text)
+}
+
+func oneLine(text string) string {
+	text = strings.Join(strings.Fields(text), " ")
+	return strings.ToValidUTF8(text[:min(len(text), keptLineBytes)], "")
+}
+
+func (r Ruling) wantsReadFirst() bool {
+	return strings.HasPrefix(r.InputProblem(), "File has not been read yet")
+}
+
+var sandboxFailure = regexp.MustCompile(`^Sandbox is \w+ but failed to initialize`)

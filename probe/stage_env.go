@@ -1,0 +1,118 @@
+package probe
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"claude-preflight/probe/loopback"
+)
+
+// keptVariable matches those of the job's variables that a jailed claude gets: they say where files and
+// programs are, or bear on a verdict. Any other could be a credential.
+var keptVariable = regexp.MustCompile(`^(HOME|PATH|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|CI|GITHUB_(ACTIONS|WORKSPACE)|` +
+	`XDG_(CONFIG|DATA|CACHE|STATE)_HOME|(ASDF|MISE)_(DATA_)?DIR|NVM_DIR|VOLTA_HOME|PYENV_ROOT|VIRTUAL_ENV|` +
+	`PYTHONPATH|NODE_PATH|LD_LIBRARY_PATH|IS_SANDBOX|CLAUDE_CONFIG_DIR|USE_BUILTIN_RIPGREP|ANTHROPIC_MODEL|` +
+	`CLAUDE_CODE_(BUBBLEWRAP|CUSTOM_OAUTH_URL|PLUGIN_(CACHE|SEED)_DIR|SYNC_PLUGIN_INSTALL))$`)
+
+// steeringVariable matches the variables that steer claude, its runtime, its shell or its loader.
+var steeringVariable = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENABLE_|USE_|MCP_|OTEL_|API_|MAX_|` +
+	`LD_|GLIBC_|GCONV_|BUN_|JSC_|NODE_(OPTIONS|EXTRA|TLS)|BASH|GIT_|RIPGREP_|XDG_)|_PROXY$|` +
+	`^(HOME|SHELL|SHELLOPTS|ENV|ZDOTDIR|IS_SANDBOX|DEBUG)$`)
+
+// noOpShell stands in for bash. Claude takes no other name, and uses the real shell if it finds this one unfit.
+const noOpShell = "#!/bin/true\n"
+
+// prepareStage writes the files that a jailed claude starts with, and returns its environment and arguments.
+func (c Claude) prepareStage(private string, server *loopback.Server, r Rehearsal) (env, args []string, err error) {
+	scratch := filepath.Join(private, scratchDir)
+	shell := filepath.Join(private, "bash")
+	settingsPath := filepath.Join(private, SettingsName)
+	pinned := pinnedVariables(server.URL, scratch, shell)
+	variables := c.keptVariables()
+	maps.Copy(variables, pinned)
+	variables["PWD"] = r.Dir
+
+	settings, err := r.stageSettings(pinned, variables)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := os.Mkdir(scratch, 0o700); err != nil {
+		return nil, nil, err
+	}
+	if err := os.WriteFile(shell, []byte(noOpShell), 0o700); err != nil {
+		return nil, nil, err
+	}
+	if err := os.WriteFile(settingsPath, settings, 0o600); err != nil {
+		return nil, nil, err
+	}
+
+	for name, value := range variables {
+		env = append(env, name+"="+value)
+	}
+	args = slices.Concat([]string{
+		"-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose", "--no-session-persistence",
+		"--strict-mcp-config", "--mcp-config=" + server.MCPConfig(), "--settings=" + settingsPath,
+	}, r.Flags.VerdictArgs())
+	if r.RunHooks {
+		args = slices.Concat(args, []string{"--include-hook-events"}, attach("--plugin-dir", r.Flags.PluginDirs...))
+	}
+	return env, args, nil
+}
+
+func (c Claude) keptVariables() map[string]string {
+	kept := map[string]string{}
+	for _, variable := range c.offlineEnv() {
+		name, value, _ := strings.Cut(variable, "=")
+		if keptVariable.MatchString(name) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+func pinnedVariables(url, scratch, shell string) map[string]string {
+	return map[string]string{
+		"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_AUTH_TOKEN": "",
+		"CLAUDE_CODE_OAUTH_TOKEN": "", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",
+		"CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
+		"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1",
+		"http_proxy": url, "https_proxy": url, "no_proxy": "127.0.0.1",
+		"TMPDIR": scratch, "CLAUDE_CODE_TMPDIR": scratch,
+		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "",
+		"CLAUDE_CODE_MAX_RETRIES": "0", "DISABLE_COMPACT": "1", "ENABLE_TOOL_SEARCH": "false",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_CERT_STORE": "bundled",
+	}
+}
+
+// stageSettings is the job's --settings with ours on top. Its env beats that of every file but a managed one.
+func (r Rehearsal) stageSettings(pinned, variables map[string]string) ([]byte, error) {
+	env := map[string]string{}
+	for name, value := range r.SettingsEnv {
+		if !r.RunHooks || steeringVariable.MatchString(name) {
+			value = variables[name]
+		}
+		env[name] = value
+	}
+	maps.Copy(env, pinned)
+	encodedEnv, err := json.Marshal(env)
+	if err != nil {
+		return nil, err
+	}
+
+	settings := map[string]jsontext.Value{}
+	maps.Copy(settings, r.Settings)
+	settings["env"] = encodedEnv
+	settings["apiKeyHelper"] = jsontext.Value(`""`)
+	settings["skipWebFetchPreflight"] = jsontext.Value(`true`)
+	if !r.RunHooks {
+		settings["disableAllHooks"] = jsontext.Value(`true`)
+	}
+	return json.Marshal(settings)
+}
