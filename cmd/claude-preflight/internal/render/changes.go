@@ -19,7 +19,7 @@ func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
 	grants := report.Command == preflight.CommandRun || report.Command == preflight.CommandTrust
 	clears := report.Command == preflight.CommandUntrust
 	switch {
-	case grants && w.Trust == preflight.TrustAdded:
+	case grants && w.Changed && w.Trust != preflight.TrustAlready:
 		p.line(plain, say("trust added", "would add trust"))
 		p.linef("  this %s %s, for whatever is checked out at %s", say("enables", "would enable"), w.Enabled, w.Key)
 	case grants && w.Trust == preflight.TrustAlready:

@@ -108,6 +108,8 @@ func (p printer) closing(report preflight.Report, w *preflight.Workspace) {
 		p.linef("dry run: claude was not started, so nothing is proven")
 	}
 	switch {
+	case w.Verified && report.Command == preflight.CommandShow:
+		p.wrapped("", proven(w))
 	case w.Verified:
 		p.line(plain, proven(w))
 	case w.OK && len(w.Findings) > 0:
