@@ -2,12 +2,12 @@ package preflight
 
 import (
 	"context"
-	"maps"
+	"slices"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/fix"
-	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 )
 
@@ -30,21 +30,37 @@ func (r request) judgeRepository(ctx context.Context, w workspace) (workspace, e
 		return w, err
 	}
 	defer p.Prefetch()()
-	return r.judgeWith(ctx, w, checks.Input{Project: p, Ledger: ledger.Assume(p), Config: w.Config})
+	input := checks.AuditInput(ctx, p)
+	w.Rules = rulesOf(input)
+	findings := sparePersonalFiles(p, checks.Run(checks.ForAudit, input))
+	return r.withFindings(w, findings...), pastLimits(input)
 }
 
+// sparePersonalFiles makes warnings of the errors in local settings that git does not track: they are in no commit.
+func sparePersonalFiles(p *project.Project, findings []finding.Finding) []finding.Finding {
+	isPersonal := map[string]bool{}
+	for file, isTracked := range p.Tracked() {
+		isPersonal[file.Name] = !isTracked
+	}
+	spared := slices.Clone(findings)
+	for i, f := range spared {
+		if isPersonal[f.File] && f.Severity == finding.Error {
+			spared[i].Severity = finding.Warning
+		}
+	}
+	return spared
+}
+
+// repair rewrites the dead deny and ask rules that have a certain replacement.
 func (r request) repair(ctx context.Context, w workspace) (workspace, error) {
 	p, err := w.project()
 	if err != nil {
 		return w, err
 	}
-	w.project = lazyProject(ctx, w.job)
-	result := checks.Run(ctx, checks.Input{Project: p, Ledger: ledger.Assume(p), Config: w.Config})
-	maps.DeleteFunc(result.Repairs, func(e *settings.Entry, _ string) bool {
-		return r.waives(finding.Finding{ID: result.Dead[e].ID, Subject: e.Text})
-	})
+	repairs := r.repairs(checks.AuditInput(ctx, p))
+	w.project = lazyProject(ctx, w.job) // The later steps see the files as they are then.
 	for _, file := range p.Files {
-		edit := fix.Plan(file, result.Repairs)
+		edit := fix.Plan(file, repairs)
 		if edit.Count() == 0 {
 			continue
 		}
@@ -59,4 +75,16 @@ func (r request) repair(ctx context.Context, w workspace) (workspace, error) {
 		w.Fixes = append(w.Fixes, Fixed{File: file.Name, Rules: edit.Count(), Diff: diff})
 	}
 	return w, nil
+}
+
+// repairs has the source text to put in the place of each such rule, unless its finding is waived.
+func (r request) repairs(input *checks.Input) map[*settings.Entry]string {
+	repairs := map[*settings.Entry]string{}
+	for _, row := range input.Rows() {
+		replacements := input.Policy.Repair(row.Entry)
+		if len(replacements) > 0 && !r.waives(checks.DefectFinding(input, row)) {
+			repairs[row.Entry] = checks.QuoteRules(replacements)
+		}
+	}
+	return repairs
 }

@@ -8,9 +8,14 @@ import (
 	"claude-preflight/preflight/internal/lock"
 )
 
+// jobKinds are the findings that run and check look for, and auditKinds those of audit.
+func jobKinds() []finding.Kind { return append(checks.Kinds(checks.ForJob), lock.Drift) }
+
+func auditKinds() []finding.Kind { return append(checks.Kinds(checks.ForAudit), lock.Drift) }
+
 // Kinds lists every finding id.
 func Kinds() []finding.Kind {
-	all := slices.Concat(checks.Kinds(), testKinds, debriefKinds, dialogKinds, []finding.Kind{lock.Drift, unusedWaiver})
+	all := slices.Concat(auditKinds(), testKinds, debriefKinds, dialogKinds, []finding.Kind{unusedWaiver})
 	seen := map[string]bool{}
 	return slices.DeleteFunc(all, func(kind finding.Kind) bool {
 		isRepeat := seen[kind.ID]

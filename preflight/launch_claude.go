@@ -58,7 +58,7 @@ func isInstalledHere(ctx context.Context, j job.Job, folder string) bool {
 // inJobsMode returns the project as the probe has to see it, so that its rules are judged in the job's mode.
 // Auto mode drops broad allow rules, and a probe neither enters it as a terminal session does nor leaves it again.
 func inJobsMode(p *project.Project, version func() (string, error)) *project.Project {
-	input := checks.Input{Project: p, Ledger: ledger.Assume(p), OnMachine: true}
+	input := checks.Input{Project: p, Ledger: ledger.Assume(p.Files), OnMachine: true}
 	if !input.MayBeAuto() {
 		return p
 	}

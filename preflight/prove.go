@@ -1,13 +1,16 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/task"
@@ -48,7 +51,11 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	if err := ledger.CheckLimits(p); err != nil {
+	if err := ledger.CheckLimits(p.Files); err != nil {
+		return w, err
+	}
+	masked, err := p.RepositoryVariables()
+	if err != nil {
 		return w, err
 	}
 
@@ -61,21 +68,31 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	defer p.Prefetch()()
 
 	started := time.Now()
-	accounts, err := ledger.Prove(ctx, inJobsMode(p, claude.version), claude.Witness)
+	request := probe.Request{Dir: w.Dir, Flags: inJobsMode(p, claude.version).Flags, Masked: masked}
+	accounts, err := ledger.Prove(ctx, claude.Installed, request, p.Files)
 	r.Log.Debug().Str("dir", w.Dir).Dur("ms", time.Since(started)).Err(err).Msg("probed")
 	if failed, ok := errors.AsType[*probe.Error](err); ok && failed.Killed {
 		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)
 	}
 
 	_ = alongside.Wait()
-	w.ClaudeVersion, _ = claude.version()
-	if err != nil {
+	version, versionErr := claude.version()
+	w.ClaudeVersion = version
+	// Without the version, the rules that depend on the release would be given the benefit of the doubt.
+	if err := cmp.Or(tooOld(version), err, versionErr); err != nil {
 		return w, err
 	}
 	w.proof = &proof{claude.Claude, accounts}
 	w.Verified = true
 	w.IgnoredLines = accounts.Said.Ignored
 	return w, nil
+}
+
+func tooOld(version string) error {
+	if !claudecode.Version(version).Lacks(claudecode.Oldest) {
+		return nil
+	}
+	return fmt.Errorf("this Claude Code, %s, is too old to be probed; update it to %s or later", version, claudecode.Oldest)
 }
 
 // wasDistrusted reports whether claude missed the trust in the config that we wrote.
@@ -90,7 +107,7 @@ func (w workspace) wasDistrusted() bool {
 type claudes struct{ byPath sync.Map }
 
 type installed struct {
-	*ledger.Witness
+	*ledger.Installed
 	version func() (string, error)
 }
 
@@ -101,6 +118,6 @@ func (c *claudes) at(ctx context.Context, path string, j job.Job, timeout time.D
 		TempDirs: []string{j.Getenv("TMPDIR"), "/tmp", filepath.Dir(j.Config.Path)},
 	}
 	version := sync.OnceValues(func() (string, error) { return claude.Version(ctx) })
-	entry, _ := c.byPath.LoadOrStore(path, installed{&ledger.Witness{Claude: claude}, version})
+	entry, _ := c.byPath.LoadOrStore(path, installed{&ledger.Installed{Claude: claude}, version})
 	return entry.(installed)
 }

@@ -4,7 +4,6 @@
 package probe
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,40 +78,4 @@ func absolute(dirs []string) []string {
 func isExecutable(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-}
-
-// offlineEnv is the job's environment, changed so that claude reaches no server and logs what we read.
-func (c Claude) offlineEnv() []string {
-	var dirs []string
-	for _, variable := range c.Env {
-		if list, ok := strings.CutPrefix(variable, "PATH="); ok {
-			dirs = filepath.SplitList(list)
-		}
-	}
-	// A relative entry would let the repository supply the git that claude runs.
-	// Claude's own directory is where an npm install has its node, which cron's PATH lacks.
-	dirs = append(absolute(dirs), "/usr/bin", "/bin", filepath.Dir(c.Path))
-	return append(slices.Clone(c.Env),
-		"PATH="+strings.Join(dirs, ":"),
-		"ANTHROPIC_BASE_URL=http://127.0.0.1:1",
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"DISABLE_AUTOUPDATER=1",
-		"CLAUDE_CODE_CERT_STORE=bundled",
-		"CLAUDE_CODE_DEBUG_LOG_LEVEL=debug",
-		"FORCE_COLOR=0",
-	)
-}
-
-// inPrivateDir gives work a directory that nobody else can read, and removes it afterwards.
-func inPrivateDir[T any](c Claude, work func(private string) (T, error)) (result T, err error) {
-	var failures []error
-	for _, parent := range append(absolute(slices.Clone(c.TempDirs)), "/tmp") {
-		private, err := os.MkdirTemp(parent, "claude-preflight-")
-		if err == nil {
-			defer os.RemoveAll(private)
-			return work(private)
-		}
-		failures = append(failures, errors.Unwrap(err))
-	}
-	return result, &Error{Problem: fmt.Sprintf("no place for claude's log (%v); set TMPDIR to a writable directory", failures[0])}
 }

@@ -57,7 +57,8 @@ func parseLog(text, canary string) Log {
 		seen[update] = true
 		heading, list, _ := strings.Cut(update, ": ")
 		// "Adding 2 allow rule(s) to destination 'x'", or "Adding 1 directory with destination 'x'"
-		switch words := strings.Fields(heading); {
+		words := strings.Fields(heading)
+		switch {
 		case len(words) == 6 && words[0] == "Adding" && strings.HasPrefix(words[2], "director"):
 			log.Directories = append(log.Directories, parseList(list)...)
 		case len(words) == 7 && words[3] == "rule(s)" && byVerb[words[0]] != nil:
@@ -66,7 +67,8 @@ func parseLog(text, canary string) Log {
 		}
 	}
 	planted := Group{Flag, "deny"}
-	if log.Understood = slices.Contains(log.Loaded[planted], canary); log.Understood {
+	log.Understood = slices.Contains(log.Loaded[planted], canary)
+	if log.Understood {
 		log.Loaded[planted] = slices.DeleteFunc(log.Loaded[planted], func(rule string) bool { return rule == canary })
 	}
 	return log
@@ -106,10 +108,10 @@ func unquote(quoted string) string {
 	if !strings.Contains(quoted, `\`) {
 		return quoted[1 : len(quoted)-1]
 	}
-	if token, err := jsontext.NewDecoder(strings.NewReader(quoted), jsontext.AllowInvalidUTF8(true)).ReadToken(); err == nil {
-		if text := token.String(); strings.Count(quoted, `"`)-2 == strings.Count(text, `"`) {
-			return text
-		}
+	token, err := jsontext.NewDecoder(strings.NewReader(quoted), jsontext.AllowInvalidUTF8(true)).ReadToken()
+	// A quote that lost its escape would end the string early.
+	if err != nil || strings.Count(token.String(), `"`) != strings.Count(quoted, `"`)-2 {
+		return quoted[1 : len(quoted)-1]
 	}
-	return quoted[1 : len(quoted)-1]
+	return token.String()
 }

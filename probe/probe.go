@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Permissions is the part of a settings file that is safe to hand to a probe.
@@ -28,6 +29,9 @@ type Request struct {
 	Flags Flags
 	// Settings stands in for Flags.Settings, which is never passed on: its env would apply inside the probe.
 	Settings Permissions
+	// Masked names the variables that the user's settings or config must not set inside the probe.
+	// Name them all if those files could be a repository's: they reach the git that claude runs.
+	Masked []string
 }
 
 // Result is what claude said during a complete probe.
@@ -39,9 +43,16 @@ type Result struct {
 	Log      Log
 }
 
+// ErrLogNotUnderstood is for a log in which the planted rule was not found.
+var ErrLogNotUnderstood = &Error{
+	Problem: "claude's log does not list a rule that the probe planted, so nothing is proven; either a policy from " +
+		"outside this machine's files allows managed rules only, or this Claude Code needs a newer claude-preflight",
+}
+
 // Probe starts claude so that it loads its permissions and then stops at a usage error.
 // It returns an [*Error] unless claude got past its permission warnings, as shown by its
-// complaint about a made-up tool, and then ended exactly as expected.
+// complaint about a made-up tool, ended exactly as expected, and logged a rule that the probe planted.
+// With [ErrLogNotUnderstood] the result is filled in too, since a managed rules-only policy drops that rule.
 func (c Claude) Probe(ctx context.Context, request Request) (Result, error) {
 	return inPrivateDir(c, func(private string) (Result, error) {
 		return c.probe(ctx, private, c.offlineEnv(), request)
@@ -49,36 +60,47 @@ func (c Claude) Probe(ctx context.Context, request Request) (Result, error) {
 }
 
 func (c Claude) probe(ctx context.Context, private string, env []string, request Request) (Result, error) {
-	canary, logCanary := newCanary(), NewCanaryRule()
-	settings := struct {
-		Permissions Permissions `json:"permissions"`
-	}{request.Settings}
-	settings.Permissions.Deny = append(slices.Clone(request.Settings.Deny), logCanary)
-	encoded, err := json.Marshal(settings)
-	if err != nil {
-		return Result{}, err
-	}
+	toolCanary, ruleCanary := newCanary(), NewCanaryRule()
 	settingsPath := filepath.Join(private, SettingsName)
-	if err := os.WriteFile(settingsPath, encoded, 0o600); err != nil {
+	if err := c.writeFlagSettings(settingsPath, request, ruleCanary); err != nil {
 		return Result{}, err
 	}
 
-	out, err := c.run(ctx, private, request.Dir, env, append([]string{
-		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", canary,
+	args := []string{
+		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", toolCanary,
 		"--debug-file", filepath.Join(private, logName), "--settings", settingsPath,
-		"--allowedTools=" + modeCanaryRule(canary),
-	}, request.Flags.args()...)...)
+		"--allowedTools=" + modeCanaryRule(toolCanary),
+	}
+	out, err := c.run(ctx, private, request.Dir, env, append(args, request.Flags.args()...)...)
 	if err != nil {
 		return Result{}, err
 	}
-	result, missing := parseStderr(out.stderr, canary)
+
+	result, missing := parseStderr(out.stderr, toolCanary)
 	if out.status.ExitCode() != 1 || missing != "" {
-		return Result{}, out.failure(strings.TrimSuffix(fmt.Sprintf("claude ended with %s %s", out.status, missing), " ") +
+		ending := strings.TrimSpace(fmt.Sprintf("claude ended with %s %s", out.status, missing))
+		return Result{}, out.failure(ending +
 			", so nothing is proven; check that it starts by hand, and update claude-preflight if Claude Code is new")
 	}
-	result.Log = parseLog(out.log, logCanary)
-	result.Log.readMode(out.log, canary)
+	result.Log = parseLog(out.log, ruleCanary)
+	result.Log.readMode(out.log, toolCanary)
+	if !result.Log.Understood {
+		return result, ErrLogNotUnderstood
+	}
 	return result, nil
+}
+
+func (c Claude) writeFlagSettings(path string, request Request, canary string) error {
+	settings := struct {
+		Permissions Permissions       `json:"permissions"`
+		Env         map[string]string `json:"env"`
+	}{request.Settings, c.pinnedEnv(request.Masked)}
+	settings.Permissions.Deny = append(slices.Clone(request.Settings.Deny), canary)
+	encoded, err := json.Marshal(settings, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded, 0o600)
 }
 
 // SettingsName is what claude's messages call the file that carries [Request.Settings].
@@ -97,9 +119,10 @@ func (c Claude) Version(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		if version := regexp.MustCompile(`^\d+\.\d+\.\d+[\w.+-]*`).FindString(out.stdout); version != "" {
-			return version, nil
+		version := regexp.MustCompile(`^\d+\.\d+\.\d+[\w.+-]*`).FindString(out.stdout)
+		if version == "" {
+			return "", out.failure("claude --version printed no version; check that it starts by hand")
 		}
-		return "", out.failure("claude --version printed no version")
+		return version, nil
 	})
 }

@@ -42,9 +42,10 @@ func (c Claude) run(ctx context.Context, private, dir string, env []string, args
 		return output{}, &Error{Problem: context.Cause(ctx).Error()}
 	}
 
-	files := []string{filepath.Join(private, "stdout"), filepath.Join(private, "stderr"), filepath.Join(private, logName)}
+	files := []string{private + "/stdout", private + "/stderr", filepath.Join(private, logName)}
 	cmd := exec.Command(c.Path, args...)
-	cmd.Dir, cmd.Env = dir, append([]string{"PWD=" + dir}, env...) // Never nil, which would inherit ours.
+	cmd.Dir = dir
+	cmd.Env = append([]string{"PWD=" + dir}, withoutScrub(env)...) // Never nil, which would inherit ours.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	for i, stream := range []*io.Writer{&cmd.Stdout, &cmd.Stderr} {
 		file, err := os.OpenFile(files[i], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -55,7 +56,8 @@ func (c Claude) run(ctx context.Context, private, dir string, env []string, args
 		*stream = file
 	}
 	if err := cmd.Start(); err != nil {
-		return output{}, &Error{Problem: fmt.Sprintf("cannot start claude (%v); reinstall it, or give another with --claude", err)}
+		problem := fmt.Sprintf("cannot start claude (%v); reinstall it, or give another with --claude", err)
+		return output{}, &Error{Problem: problem}
 	}
 
 	stopped := supervise(ctx, cmd, files)

@@ -50,28 +50,3 @@ func isCutShort(warnings []string) bool {
 	last := warnings[len(warnings)-1]
 	return strings.HasPrefix(last, ruleWarning) && !strings.HasSuffix(last, ".") && len(last) < maxJoined
 }
-
-// Distrust is what an Ignoring line says about missing trust. A repository can forge such a line,
-// so show these values, and never act on them.
-type Distrust struct {
-	What   string // such as "2 permissions.allow entries from .claude/settings.json"
-	Key    string
-	Config string
-}
-
-// ParseDistrust reads an Ignoring line. It reports false if the line is about something else.
-func ParseDistrust(line string) (Distrust, bool) {
-	what, advice, ok := strings.Cut(strings.TrimPrefix(line, "Ignoring "), ": this workspace has not been trusted")
-	if !ok {
-		return Distrust{}, false
-	}
-	distrust := Distrust{What: what}
-	_, advice, _ = strings.Cut(advice, `projects["`)
-	if key, config, ok := strings.Cut(advice, `"].hasTrustDialogAccepted: true in `); ok {
-		distrust.Key, distrust.Config = unquote(`"`+key+`"`), strings.TrimSuffix(config, ".")
-	}
-	return distrust, true
-}
-
-// Names reports whether the line is about this key or file.
-func (d Distrust) Names(keyOrFile string) bool { return strings.Contains(d.What, keyOrFile) }

@@ -11,48 +11,54 @@ import (
 var duplicateKey = Check{
 	ID:  "duplicate-key",
 	Doc: "A key stands twice in one object, and its earlier value is lost",
-	Run: func(p *Pass) {
-		for _, account := range p.loaded() {
-			if account.Root != nil {
-				p.findDuplicates(account.File, account.Root, nil)
-			}
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Loaded() {
+			findings = appendDuplicates(findings, in, account.File, account.Root, nil)
 		}
+		return findings
 	},
 }
 
-func (p *Pass) findDuplicates(file *settings.File, parent *jsontree.Node, path []string) {
+func appendDuplicates(
+	findings []finding.Finding, in *Input, file *settings.File, parent *jsontree.Node, path []string,
+) []finding.Finding {
+	for _, item := range parent.Items() {
+		findings = appendDuplicates(findings, in, file, item, append(path, ""))
+	}
 	if !parent.Is(jsontree.Object) {
-		for _, item := range parent.Items() {
-			p.findDuplicates(file, item, append(path, ""))
-		}
-		return
+		return findings
 	}
 	winners := parent.Winners()
 	for _, member := range parent.Children {
 		winner := winners[member.Key]
 		if member == winner {
-			p.findDuplicates(file, member, append(path, member.Key))
+			findings = appendDuplicates(findings, in, file, member, append(path, member.Key))
 			continue
 		}
-		if isComment(member.Key) || isRepeat(file, member, winner) {
+		if isComment(member.Key) || sourceOf(file, member) == sourceOf(file, winner) {
 			continue
 		}
 		var lost settings.Contents
 		if len(path) < 2 {
 			lost = file.Collect(member, append(path, member.Key)...)
 		}
-		f := finding.Finding{
-			Severity: errorIf(p.loses(lost)), Location: file.Locate(member.KeySpan), Subject: member.Key,
-			Message: "a later key of the same name replaces this value",
-			Fix:     fmt.Sprintf("Only the last one counts. Merge this one into line %d.", file.Line(winner.KeySpan.Start)),
-		}
-		if tally := lost.Tally(); tally != "" {
-			f.Message += " (" + tally + ")"
-		}
-		p.report(member, f)
+		findings = append(findings, finding.Finding{
+			Severity: severityOfLoss(in, file, lost), Location: file.Locate(member.KeySpan), Subject: member.Key,
+			Message: withTally("a later key of the same name replaces this value", lost),
+			Why:     "Only the last one counts.",
+			Cure:    fmt.Sprintf("Merge this one into line %d.", file.Line(winner.KeySpan.Start)),
+		})
 	}
+	return findings
 }
 
-func isRepeat(file *settings.File, a, b *jsontree.Node) bool {
-	return file.Text[a.Span.Start:a.Span.End] == file.Text[b.Span.Start:b.Span.End]
+func sourceOf(file *settings.File, node *jsontree.Node) string {
+	return file.Text[node.Span.Start:node.Span.End]
+}
+
+// severityOfLoss weighs a part of a file that does not load. To lose a restriction or all the grants is an error.
+func severityOfLoss(in *Input, file *settings.File, lost settings.Contents) finding.Severity {
+	keepsGrants := len(file.At("permissions.allow").Items()) > 0
+	return errorIf(in.Policy.LosesRestriction(file, lost) || !keepsGrants && in.Policy.LosesGrant(lost))
 }

@@ -7,28 +7,46 @@ import (
 	"claude-preflight/preflight/internal/ledger"
 )
 
-const fileDiscardedID = "file-discarded"
-
 var fileDiscarded = Check{
-	ID:  fileDiscardedID,
+	ID:  "file-discarded",
 	Doc: "Claude Code rejects a whole settings file, deny rules and hooks included",
-	Run: func(p *Pass) {
-		for _, account := range p.Accounts {
-			if account.Fate != ledger.Discarded {
-				continue
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Accounts {
+			if account.State == ledger.Discarded {
+				findings = append(findings, discardedFinding(account))
 			}
-			why := account.Rejection
-			f := finding.Finding{
-				Severity: finding.Error, Location: account.Whole(), Subject: cmp.Or(why.Subject, account.Name),
-				Message: "this whole file is discarded: " + why.Problem, Fix: why.Cure, Replacement: why.Replacement,
-			}
-			if tally := account.Tally(); tally != "" {
-				f.Message += " (lost with it: " + tally + ")"
-			}
-			if why.Span != nil {
-				f.Location = account.Locate(*why.Span)
-			}
-			p.report(why.Node, f)
 		}
+		return findings
 	},
+}
+
+func discardedFinding(account *ledger.Account) finding.Finding {
+	rejection := account.Rejection
+	f := finding.Finding{
+		Severity: finding.Error, Location: account.Whole(), Subject: cmp.Or(rejection.Subject, account.Name),
+		Message: "this whole file is discarded: " + rejection.Problem + lostWith(account),
+		Cure:    rejection.Cure, Replacement: rejection.Replacement,
+	}
+	if rejection.Span != nil {
+		f.Location = account.Locate(*rejection.Span)
+	}
+	// A key in the wrong place has a better cure than to remove it.
+	for _, stray := range strayKeys(account.File) {
+		if stray.member == rejection.Node && stray.meant != nil {
+			f.Cure, _ = stray.cure(account.File)
+		}
+	}
+	return f
+}
+
+func lostWith(account *ledger.Account) string {
+	tally := account.Tally()
+	switch {
+	case tally == "":
+		return ""
+	case account.Broken != nil: // The count may have stopped at the syntax error.
+		return " (lost with it: at least " + tally + ")"
+	}
+	return " (lost with it: " + tally + ")"
 }

@@ -1,35 +1,116 @@
 package checks
 
 import (
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/policy"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/source"
 )
 
 var fileNotLoaded = Check{
 	ID:  "file-not-loaded",
 	Doc: "The job starts where, or so that, Claude Code does not read the repository's settings",
-	Run: func(p *Pass) {
-		for _, account := range p.Accounts {
-			// To switch off personal settings is ordinary.
-			if account.Fate != ledger.NotRead || account.Reach == settings.Excluded && account.Scope != settings.Project {
-				continue
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Accounts {
+			switch {
+			case account.State == ledger.NotRead:
+				findings = append(findings, findUnread(in, account.File)...)
+			case account.Scope == settings.Project && !account.State.Lost():
+				findings = append(findings, findLinkedFromAbove(in, account.File)...)
 			}
-			f := finding.Finding{
-				Severity: errorIf(p.loses(account.Contents)), Location: account.Whole(), Subject: account.Name,
-				Message: "claude does not read this file",
-				Fix: map[settings.Reach]string{
-					settings.Above: "It reads .claude/settings.json in its start directory only. " +
-						"Start the job in " + p.Root + ", or link the file into " + p.Dir + "/.claude.",
-					settings.Inherited: "It reads the root's local settings only in a repository that the job's user owns. " +
-						"Change the owner, or start the job in that directory.",
-					settings.Excluded: "The job's flags switch project settings off. Add project to --setting-sources.",
-				}[account.Reach],
-			}
-			if tally := account.Tally(); tally != "" {
-				f.Message += " (" + tally + ")"
-			}
-			p.report(nil, f)
 		}
+		return findings
 	},
+}
+
+func findUnread(in *Input, file *settings.File) []finding.Finding {
+	f := finding.Finding{
+		Severity: errorIf(in.Policy.LosesRestriction(file, file.Contents)), Location: file.Whole(), Subject: file.Name,
+		Message: withTally("claude does not read this file", file.Contents),
+	}
+	switch {
+	case file.Reach == settings.Above:
+		hasOwnSettings := slices.ContainsFunc(in.Files, func(other *settings.File) bool {
+			return other.Scope == settings.Project && other != file
+		})
+		losesGrants := !hasOwnSettings && in.Policy.LosesGrant(file.Contents)
+		if losesGrants || slices.ContainsFunc(movedRules(in, file, in.Root), in.leavesOpen) {
+			f.Severity = finding.Error
+		}
+		f.Why = "It reads .claude/settings.json in its start directory only."
+		f.Cure = "Start the job in " + in.Root + "."
+	case file.Reach == settings.Inherited:
+		f.Why = "It reads the root's local settings only in a repository that the job's user owns."
+		f.Cure = "Change the owner, or start the job in that directory."
+	case file.Scope == settings.Project:
+		f.Why = "The job's flags switch project settings off."
+		f.Cure = "Add project to --setting-sources."
+	default:
+		return nil // To switch off personal settings is ordinary.
+	}
+	return []finding.Finding{f}
+}
+
+// findLinkedFromAbove finds settings that were written for a parent directory. They load, and their paths move.
+func findLinkedFromAbove(in *Input, file *settings.File) []finding.Finding {
+	target := source.Physical(file.Path)
+	origin := filepath.Dir(filepath.Dir(target))
+	isFromAbove := filepath.Base(filepath.Dir(target)) == ".claude" && slices.Contains(in.DirsToRoot()[1:], origin)
+	if !isFromAbove {
+		return nil
+	}
+	var findings []finding.Finding
+	for _, meant := range movedRules(in, file, origin) {
+		findings = append(findings, finding.Finding{
+			Severity: errorIf(in.leavesOpen(meant)), Location: meant.Locate(), Subject: meant.Text,
+			Message: "through the link, this rule names another path",
+			Why:     "A path starts at the job's directory, wherever the file lies.",
+			Cure:    "Start the job in " + origin + ".",
+		})
+	}
+	return findings
+}
+
+// movedRules returns the path rules that mean less in the job's directory than in origin, as they are meant there.
+func movedRules(in *Input, file *settings.File, origin string) []*settings.Entry {
+	var moved []*settings.Entry
+	for _, entry := range file.Entries {
+		meant := *entry
+		meant.At = rule.Anchors{Home: in.Home, Source: origin, Start: origin}
+		if !entry.IsPath() || in.Policy.IsCovered(&meant) {
+			continue
+		}
+		// A name at any depth still matches all that lies in the job's own directory.
+		isAtAnyDepth := strings.HasPrefix(meant.Glob(meant.At, meant.Restricts), origin+"/**")
+		if !isAtAnyDepth || meant.Restricts && in.reaches(&meant) {
+			moved = append(moved, &meant)
+		}
+	}
+	return moved
+}
+
+// leavesOpen reports whether a restriction that is not in effect names something that the job can get at.
+func (in *Input) leavesOpen(e *settings.Entry) bool {
+	return e.Restricts && (source.Within(in.Dir, e.Glob(e.At, true)) || in.reaches(e))
+}
+
+// reaches reports whether the job may touch a rule's path outside its own directory.
+func (in *Input) reaches(e *settings.Entry) bool {
+	if in.Policy.Bypass {
+		return true
+	}
+	dir := rule.LiteralDir(e.Glob(e.At, true))
+	if in.Policy.OpensDirectory(dir) {
+		return true
+	}
+	return slices.ContainsFunc([]string{e.Tool, rule.Format(e.Tool, "/"+e.Glob(e.At, true))}, func(text string) bool {
+		return in.Policy.IsCovered(policy.NewEntry(&settings.File{}, settings.Allow, text))
+	})
 }

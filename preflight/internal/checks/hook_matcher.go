@@ -12,6 +12,7 @@ import (
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/spelling"
 )
 
 const maxMatcher = 500
@@ -46,7 +47,7 @@ func mendMatcher(text string) (mended, why string) {
 	}
 	mended = text
 	for i, name := range names {
-		if meant := likelyMeant(strings.TrimSpace(name), claudecode.Tools); meant != "" && !strings.Contains(text, meant) {
+		if meant := spelling.LikelyMeant(strings.TrimSpace(name), claudecode.Tools); meant != "" && !strings.Contains(text, meant) {
 			names[i] = meant
 			mended = strings.Join(names, "|")
 		}

@@ -10,6 +10,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/spelling"
 )
 
 var unknownAgent = Check{
@@ -54,7 +55,7 @@ func whyNoAgent(in *Input, name string) (why, cure string) {
 			return "Under --bare and --safe-mode no agent's file is read.", "Start the job without them."
 		}
 	}
-	if meant := likelyMeant(name, known); meant != "" {
+	if meant := spelling.LikelyMeant(name, known); meant != "" {
 		return "", "Use " + jsontree.Quote(meant) + "."
 	}
 	return "", "Define it in .claude/agents, with a name and a description."

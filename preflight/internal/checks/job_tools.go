@@ -24,7 +24,7 @@ var absentTool = Check{
 				continue
 			}
 			for _, row := range account.Rows {
-				if row.List != settings.Allow || row.Fate.Lost() || !row.IsMCP() && !claudecode.IsTool(row.Tool) {
+				if row.List != settings.Allow || row.State.Lost() || !row.IsMCP() && !claudecode.IsTool(row.Tool) {
 					continue
 				}
 				tools := toolsGovernedBy(row.Rule)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/prose"
 	"claude-preflight/preflight/internal/rule"
 )
@@ -13,45 +12,63 @@ import (
 var proseOnlyRule = Check{
 	ID:  "prose-only-rule",
 	Doc: "CLAUDE.md forbids a command or path that no deny or ask rule covers",
-	Run: func(p *Pass) {
-		for _, ban := range p.Bans() {
-			if literal, wanted := ruleFor(ban); wanted != "" && !p.restricts(literal) {
-				p.report(nil, finding.Finding{
-					Severity: finding.Note, Location: ban.File.Locate(ban.Span), Subject: ban.Code, Message: "only prose forbids this",
-					Fix: "CLAUDE.md is advice to the model, not a rule. Add " + jsontree.Quote(wanted) + " to permissions.deny.",
-				})
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, ban := range in.Bans() {
+			narrowest, wanted := rulesFor(ban)
+			if len(wanted) == 0 || in.restricts(narrowest) {
+				continue
 			}
+			findings = append(findings, finding.Finding{
+				Severity: finding.Note, Location: ban.File.Locate(ban.Span), Subject: ban.Code,
+				Message: "only prose forbids this", Why: "CLAUDE.md is advice to the model, not a rule.",
+				Cure: "Add " + QuoteRules(wanted) + " to permissions.deny.",
+			})
 		}
+		return findings
 	},
 }
 
 // "Use" is said of functions and styles as well, so after it only these count as commands.
-var commands = strings.Fields("rm git npm npx yarn pnpm pip sudo curl wget docker kubectl terraform chmod cargo go make gh aws")
+var commonCommands = strings.Fields(`rm git npm npx yarn pnpm pip sudo curl wget docker kubectl terraform chmod
+	cargo go make gh aws`)
 
-// ruleFor returns the narrowest rule for what is banned, and the rule to suggest.
-func ruleFor(ban prose.Ban) (literal, wanted string) {
+// rulesFor returns the narrowest rule for what is banned, and the rules to suggest.
+func rulesFor(ban prose.Ban) (narrowest string, wanted []string) {
 	words := strings.Fields(ban.Code)
-	if len(words) == 0 || strings.ContainsAny(ban.Code, "()<>|&;$={}\\\n") || strings.Contains(ban.Code, "..") {
-		return "", ""
-	}
-	isPath := len(words) == 1 && strings.ContainsAny(ban.Code, "./")
-	path := ban.Code
-	if strings.HasSuffix(path, "/") {
-		path += "**"
+	isPlain := !strings.ContainsAny(ban.Code, "()<>|&;$={}\\\n") && !strings.Contains(ban.Code, "..")
+	if len(words) == 0 || !isPlain || strings.HasPrefix(ban.Code, "/") {
+		return "", nil
 	}
 	switch ban.Verb {
 	case "run", "execute", "use":
-		if strings.HasPrefix(ban.Code, "-") || strings.HasPrefix(ban.Code, "/") || ban.Verb == "use" && !slices.Contains(commands, words[0]) {
-			return "", ""
+		if strings.HasPrefix(ban.Code, "-") || ban.Verb == "use" && !slices.Contains(commonCommands, words[0]) {
+			return "", nil
 		}
-		return rule.Format("Bash", ban.Code), rule.Format("Bash", ban.Code+" *")
+		return rule.Format("Bash", ban.Code), commandRules(words)
 	case "read", "open", "access":
-		wanted = rule.Format("Read", path)
-	default:
-		wanted = rule.Format("Edit", path)
+		return pathRules("Read", ban.Code)
 	}
-	if !isPath || strings.HasPrefix(path, "/") {
-		return "", ""
+	return pathRules("Edit", ban.Code)
+}
+
+// commandRules also match where other arguments stand before the banned option.
+func commandRules(words []string) []string {
+	rules := []string{rule.Format("Bash", strings.Join(words, " ")+" *")}
+	first := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if first < 0 {
+		return rules
 	}
-	return wanted, wanted
+	later := strings.Join(words[:first], " ") + " * " + strings.Join(words[first:], " ")
+	return append(rules, rule.Format("Bash", later), rule.Format("Bash", later+" *"))
+}
+
+func pathRules(tool, path string) (narrowest string, wanted []string) {
+	if strings.Contains(path, " ") || !strings.ContainsAny(path, "./") {
+		return "", nil
+	}
+	if strings.HasSuffix(path, "/") {
+		path += "**"
+	}
+	return rule.Format(tool, path), []string{rule.Format(tool, path)}
 }

@@ -5,53 +5,74 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/spelling"
+	"claude-preflight/probe"
 )
 
+const ruleSkippedID = "rule-skipped"
+
 var ruleSkipped = Check{
-	ID:  "rule-skipped",
+	ID:  ruleSkippedID,
 	Doc: "Claude Code loads the file without one of its rules or hooks",
-	Run: func(p *Pass) {
-		for _, row := range p.rows() {
-			if row.Fate != ledger.Skipped && row.Fate != ledger.Removed {
-				continue
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Loaded() {
+			for _, row := range account.Rows {
+				if row.State == ledger.Skipped || row.State == ledger.Removed {
+					findings = append(findings, skippedRule(in, row))
+				}
 			}
-			why := defect{why: sentence(row.Reason) + " Correct it, or remove it."}
-			if d := p.defects[row.Entry]; d != nil && row.Fate == ledger.Skipped {
-				why = defect{why: d.why, replacements: d.replacements}
+			for _, complaint := range account.Complaints {
+				findings = append(findings, skippedHook(account.File, complaint)...)
 			}
-			p.reportRule(row, &why, "claude skips this "+string(row.List)+" entry")
 		}
-		for _, account := range p.loaded() {
-			p.reportSkippedHooks(account)
-		}
+		return findings
 	},
 }
 
-func (p *Pass) reportSkippedHooks(account *ledger.Account) {
-	for _, complaint := range account.Complaints {
-		path := strings.Split(complaint.Path, ".")
-		node := ledger.Blamed(account.File, complaint)
-		if path[0] != "hooks" || node == nil || !ledger.LeavesOut(complaint) {
-			continue
-		}
-		reason, _, _ := strings.Cut(complaint.Message, " Valid events:")
-		f := finding.Finding{
-			Severity: finding.Warning, Location: locate(account.File, node), Subject: complaint.Path,
-			Message: "claude skips this hook entry", Fix: sentence(reason),
-		}
-		event := strings.Join(path[1:min(len(path), 2)], "")
-		if meant := likelyMeant(event, claudecode.HookEvents.All()); meant != "" {
-			event, f.Location, f.Replacement = meant, account.Locate(node.KeySpan), `"`+meant+`"`
-			f.Fix += " Use " + f.Replacement + "."
-		}
-		isGuard := strings.Contains(account.Text[node.Span.Start:node.Span.End], settings.GuardEvent)
-		if event == settings.GuardEvent || event == "" && isGuard {
-			f.Severity = finding.Error
-		}
-		p.report(node, f)
+func skippedRule(in *Input, row *ledger.Row) finding.Finding {
+	explanation := policy.Defect{Why: sentence(row.Reason)}
+	var alias finding.Name
+	defect := in.Policy.Defect(row.Entry)
+	if defect != nil && row.State == ledger.Skipped {
+		explanation = *defect
+		explanation.Certainty = policy.Certain // Claude has settled it.
+		alias = finding.Name{ID: defectIDs[defect.Kind], Subject: row.Text}
 	}
+	f := ruleFinding(in, row, explanation)
+	f.Message = "claude skips this " + string(row.List) + " entry"
+	f.Alias = alias
+	return f
+}
+
+func skippedHook(file *settings.File, complaint probe.Complaint) []finding.Finding {
+	key, rest, _ := strings.Cut(complaint.Path, ".")
+	event, _, _ := strings.Cut(rest, ".")
+	node := ledger.Blamed(file, complaint.Path)
+	if key != "hooks" || node == nil || !complaint.SkipsEntry {
+		return nil
+	}
+	f := finding.Finding{
+		Location: locate(file, node), Subject: complaint.Path,
+		Message: "claude skips this hook entry", Why: sentence(complaint.Problem), Cure: "Correct it, or remove it.",
+	}
+	if node.Key == event {
+		f.Alias = finding.Name{ID: unknownKeyID, Subject: event}
+	}
+	meant := spelling.LikelyMeant(event, claudecode.HookEvents.All())
+	if meant != "" {
+		event = meant
+		f.Location = file.Locate(node.KeySpan)
+		f.Replacement = jsontree.Quote(meant)
+		f.Cure = "Use " + f.Replacement + "."
+	}
+	holdsGuard := event == "" && strings.Contains(sourceOf(file, node), settings.GuardEvent)
+	f.Severity = errorIf(event == settings.GuardEvent || holdsGuard)
+	return []finding.Finding{f}
 }
 
 func sentence(text string) string {

@@ -1,45 +1,36 @@
 package checks
 
 import (
-	"strings"
+	"slices"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/settings"
 )
 
 var settingsUnguarded = Check{
 	ID:  "settings-unguarded",
 	Doc: "In auto or bypass mode, no rule stops the agent from editing its own settings",
-	Run: func(p *Pass) {
-		chosen := p.Mode()
-		mode, file, node := chosen.Name, chosen.File, chosen.Node
+	Find: func(in *Input) []finding.Finding {
+		// The repository says which mode its job is meant to have, even where a flag has to switch it on.
+		file, node := in.Setting(modeKey)
+		mode := node.Str()
+		if in.Flags.PermissionMode != "" {
+			mode, node = in.Flags.PermissionMode, nil
+		}
 		if mode != autoMode && mode != bypassMode {
-			return
+			return nil
 		}
-		var open []string
-		for _, name := range []string{"settings.json", "settings.local.json"} {
-			if edit := "Edit(/.claude/" + name + ")"; !p.restricts(edit) {
-				open = append(open, jsontree.Quote(edit))
-			}
-		}
-		if len(open) == 0 {
-			return
+		guards := []string{"Edit(/.claude/settings.json)", "Edit(/.claude/settings.local.json)"}
+		missing := slices.DeleteFunc(guards, in.restricts)
+		if len(missing) == 0 {
+			return nil
 		}
 		f := finding.Finding{
 			Severity: finding.Warning, Subject: mode, Message: "in " + mode + " mode the agent can edit its own permissions",
-			Fix: "Add " + strings.Join(open, ", ") + " to permissions.deny in the project's settings.",
+			Cure: "Add " + QuoteRules(missing) + " to permissions.deny in the project's settings.",
 		}
 		if node != nil {
-			f.Location = file.Locate(node.Span)
+			f.Location = locate(file, node)
 		}
-		p.report(node, f)
+		return []finding.Finding{f}
 	},
-}
-
-// restricts reports whether a live deny or ask rule covers this rule, read as one of the project's.
-func (p *Pass) restricts(text string) bool {
-	entry := &settings.Entry{}
-	entry.At = p.Anchors(settings.Project)
-	return p.restrictedBy(respell(entry, text)) != nil
 }

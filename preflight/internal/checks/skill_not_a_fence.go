@@ -1,34 +1,58 @@
 package checks
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/skill"
 )
 
-var readOnlyClaims = []string{"read-only", "read only", "readonly", "never modif", "not modify", "without modifying", "without making changes"}
+// The claim has to open a clause, or it may be about something else, as in "its inspect option is read-only".
+const readOnlyClaim = `(?i)(^|[.!;:(—–]|\s-)\s*((this|the) (skill|command) )?(it )?(is )?(an? )?(strictly )?` +
+	`(read[- ]?only|never modif|(does|will|do) not modify)|without (modifying|making) (any ?)?(changes|files|thing|code)`
 
 var skillNotAFence = Check{
 	ID:  "skill-not-a-fence",
 	Doc: "A skill calls itself read-only and relies on allowed-tools, which restricts nothing",
-	Run: func(p *Pass) {
-		for _, s := range p.skills() {
-			field := s.Field(skill.AllowedTools)
-			if field == nil || s.Field(skill.DisallowedTools) != nil || s.Field("disallowedTools") != nil {
+	Find: func(in *Input) []finding.Finding {
+		skills := slices.DeleteFunc(in.skills(), func(s *skill.Skill) bool { return !reliesOnAllowedTools(s) })
+		if len(skills) == 0 {
+			return nil
+		}
+		claim := regexp.MustCompile(readOnlyClaim)
+		var findings []finding.Finding
+		for _, s := range skills {
+			if !claim.MatchString(s.Field("name").Text() + ". " + s.Field("description").Text()) {
 				continue
 			}
-			claim := strings.ToLower(s.Field("name").Text() + " " + s.Field("description").Text())
-			for _, words := range readOnlyClaims {
-				if strings.Contains(claim, words) {
-					p.report(nil, finding.Finding{
-						Severity: finding.Note, Location: s.Locate(field.Span), Subject: field.Key,
-						Message: "this does not make the skill read-only",
-						Fix:     "allowed-tools only adds grants. Add `disallowed-tools: Edit Write NotebookEdit`, and Bash if it needs none.",
-					})
-					break
-				}
+			field := s.Field(skill.AllowedTools)
+			fence := strings.Join(writingTools, " ")
+			if !grants(s, "Bash") {
+				fence += " Bash"
 			}
+			findings = append(findings, finding.Finding{
+				Severity: finding.Note, Location: s.Locate(field.Span), Subject: field.Key,
+				Message: "this does not make the skill read-only",
+				Why:     "allowed-tools only adds grants.", Cure: "Add `disallowed-tools: " + fence + "`.",
+			})
 		}
+		return findings
 	},
+}
+
+var writingTools = []string{"Edit", "Write", "NotebookEdit"}
+
+// reliesOnAllowedTools is false for a skill that grants a writing tool, since that one means to write.
+func reliesOnAllowedTools(s *skill.Skill) bool {
+	hasFence := s.Field(skill.DisallowedTools) != nil || s.Field("disallowedTools") != nil
+	return s.Field(skill.AllowedTools) != nil && !hasFence && !grants(s, writingTools...)
+}
+
+func grants(s *skill.Skill, tools ...string) bool {
+	return slices.ContainsFunc(s.Field(skill.AllowedTools).Tools(), func(text string) bool {
+		return slices.Contains(tools, rule.Parse(text).Tool)
+	})
 }

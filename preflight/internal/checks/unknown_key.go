@@ -8,6 +8,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/spelling"
 )
 
 const unknownKeyID = "unknown-key"
@@ -15,30 +16,57 @@ const unknownKeyID = "unknown-key"
 var unknownKey = Check{
 	ID:  unknownKeyID,
 	Doc: "A misspelt or misplaced key is ignored",
-	Run: func(p *Pass) {
-		for _, account := range p.Accounts {
-			for _, parent := range []string{"", "permissions", "hooks", "sandbox"} {
-				object := account.Root
-				if parent != "" {
-					object = object.Get(parent)
-				}
-				for _, member := range object.Members() {
-					// In a lost file, only to explain the loss.
-					if !account.Fate.Lost() || account.Rejection != nil && account.Rejection.Node == member {
-						p.judgeKey(account.File, parent, member)
-					}
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Loaded() {
+			for _, stray := range strayKeys(account.File) {
+				// Claude itself reports the hook events that it does not know.
+				isWorthANote := stray.parent == "permissions" || stray.parent == "hooks" && in.Said == nil
+				if stray.meant != nil || isWorthANote {
+					findings = append(findings, strayFinding(in, account.File, stray))
 				}
 			}
 		}
+		return findings
 	},
 }
 
-// keysUnder has the keys that bear on permissions, which is far from all that claude knows.
-var keysUnder = map[string][]string{
-	"":            {"permissions", "hooks", "sandbox", "disableAutoMode"},
-	"permissions": {"allow", "ask", "deny", "additionalDirectories", "defaultMode", "disableBypassPermissionsMode", "disableAutoMode"},
-	"hooks":       claudecode.HookEvents.All(),
-	"sandbox":     {"enabled", "failIfUnavailable", "allowUnsandboxedCommands"},
+func strayFinding(in *Input, file *settings.File, stray strayKey) finding.Finding {
+	f := finding.Finding{Location: file.Locate(stray.member.KeySpan), Subject: stray.member.Key}
+	if stray.parent == "hooks" {
+		f.Alias = finding.Name{ID: ruleSkippedID, Subject: "hooks." + stray.member.Key}
+	}
+	if stray.meant == nil {
+		f.Severity = finding.Note
+		f.Message = "this key is not one that we know"
+		f.Why = "If it is not new in Claude Code, it does nothing."
+		return f
+	}
+	lost := file.Collect(stray.member, stray.meant...)
+	f.Severity = severityOfLoss(in, file, lost)
+	f.Message = withTally("claude ignores this key", lost)
+	f.Cure, f.Replacement = stray.cure(file)
+	return f
+}
+
+// strayKey is a key that is not among those that bear on permissions.
+type strayKey struct {
+	parent string
+	member *jsontree.Node
+	// meant is the path of the key that was probably meant, or nil.
+	meant []string
+}
+
+func strayKeys(file *settings.File) []strayKey {
+	var strays []strayKey
+	for _, parent := range []string{"", "permissions", "hooks", "sandbox"} {
+		for _, member := range file.Root.Get(strings.Fields(parent)...).Members() {
+			if !slices.Contains(claudecode.PermissionKeys[parent], member.Key) && !isComment(member.Key) {
+				strays = append(strays, strayKey{parent, member, meaning(parent, member.Key)})
+			}
+		}
+	}
+	return strays
 }
 
 var listSynonyms = map[string]string{
@@ -46,57 +74,39 @@ var listSynonyms = map[string]string{
 	"disallowedtools": "deny", "deniedtools": "deny", "denied": "deny", "denylist": "deny", "disallow": "deny",
 }
 
-// meaning returns the path of the key that was probably meant.
 func meaning(parent, key string) []string {
-	if meant := likelyMeant(key, keysUnder[parent]); meant != "" {
-		return strings.Fields(parent + " " + meant)
-	}
-	if parent != "" && parent != "permissions" {
+	respelt := spelling.LikelyMeant(key, claudecode.PermissionKeys[parent])
+	list := listSynonyms[spelling.Fold(key)]
+	switch {
+	case respelt != "":
+		return strings.Fields(parent + " " + respelt)
+	case parent != "" && parent != "permissions":
 		return nil
-	}
-	if list := listSynonyms[fold(key)]; list != "" {
+	case list != "":
 		return []string{"permissions", list}
 	}
 	for _, home := range []string{"", "permissions", "hooks"} {
-		if slices.Contains(keysUnder[home], key) {
+		if slices.Contains(claudecode.PermissionKeys[home], key) {
 			return strings.Fields(home + " " + key)
 		}
 	}
 	return nil
 }
 
-func (p *Pass) judgeKey(file *settings.File, parent string, member *jsontree.Node) {
-	if slices.Contains(keysUnder[parent], member.Key) || isComment(member.Key) {
-		return
+func (s strayKey) cure(file *settings.File) (cure, replacement string) {
+	last := len(s.meant) - 1
+	home, name := strings.Join(s.meant[:last], ""), jsontree.Quote(s.meant[last])
+	switch {
+	case file.Root.Get(s.meant...) != nil:
+		return "Move what it holds into " + strings.Join(s.meant, ".") + ".", ""
+	case home == s.parent:
+		return "Use " + name + ".", name
+	case home == "":
+		return "Move it to the top level.", ""
 	}
-	f := finding.Finding{Subject: member.Key, Message: "claude ignores this key"}
-	switch meant := meaning(parent, member.Key); {
-	case meant != nil:
-		lost := file.Collect(member, meant...)
-		f.Severity = errorIf(p.loses(lost))
-		if tally := lost.Tally(); tally != "" {
-			f.Message += " (" + tally + ")"
-		}
-		home, name := strings.Join(meant[:len(meant)-1], ""), jsontree.Quote(meant[len(meant)-1])
-		switch {
-		case file.Root.Get(meant...) != nil:
-			f.Fix = "Move what it holds into " + strings.Join(meant, ".") + "."
-		case home == parent:
-			f.Fix, f.Replacement = "Use "+name+".", name
-		case home == "":
-			f.Fix = "Move it to the top level."
-		default:
-			f.Fix = "Move it into " + jsontree.Quote(home) + ", as " + name + "."
-		}
-	case parent == "permissions" || parent == "hooks" && p.Said == nil:
-		f.Severity, f.Message, f.Fix = finding.Note, "this key is not one that we know", "If it is not new in Claude Code, it does nothing."
-	default:
-		return
-	}
-	f.Location = file.Locate(member.KeySpan)
-	p.report(member, f)
+	return "Move it into " + jsontree.Quote(home) + ", as " + name + ".", ""
 }
 
 func isComment(key string) bool {
-	return strings.HasPrefix(key, "//") || strings.HasPrefix(key, "#") || strings.HasPrefix(key, "_") || strings.Contains(key, "comment")
+	return strings.HasPrefix(key, "//") || strings.IndexAny(key, "#_") == 0 || strings.Contains(key, "comment")
 }

@@ -1,35 +1,41 @@
 package checks
 
 import (
-	"strings"
-
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/settings"
 )
-
-var managedOnlyKeys = strings.Fields(`allowManagedPermissionRulesOnly allowManagedHooksOnly strictPluginOnlyCustomization
-	disableSideloadFlags requiredMinimumVersion requiredMaximumVersion`)
 
 var wrongScope = Check{
 	ID:  "wrong-scope",
 	Doc: "A key stands in a file whose scope cannot set it",
-	Run: func(p *Pass) {
-		for _, account := range p.loaded() {
-			ignored := func(key, fix string) {
-				if node := account.At(key); node != nil {
-					p.report(node, finding.Finding{
-						Severity: finding.Warning, Location: account.Locate(node.KeySpan), Subject: key, Message: "claude ignores this key here", Fix: fix,
-					})
-				}
-			}
-			for _, key := range managedOnlyKeys {
-				if account.Scope != settings.Managed {
-					ignored(key, "Only managed settings can set it. Move it to "+p.ManagedDir+"/managed-settings.json, or remove it.")
-				}
+	Find: func(in *Input) []finding.Finding {
+		var findings []finding.Finding
+		for _, account := range in.Loaded() {
+			if account.Scope != settings.Managed {
+				findings = append(findings, findKeys(account.File, claudecode.ManagedOnlyKeys,
+					"Only managed settings can set it.", "Move it to "+in.ManagedDir+"/managed-settings.json, or remove it.")...)
 			}
 			if account.Scope.InRepository() {
-				ignored("autoMode", "A repository cannot set it. Move it to the user's settings.")
+				findings = append(findings, findKeys(account.File, claudecode.PersonalKeys,
+					"A repository cannot set it.", "Move it to the user's settings.")...)
 			}
 		}
+		return findings
 	},
+}
+
+func findKeys(file *settings.File, keys []string, why, cure string) []finding.Finding {
+	var findings []finding.Finding
+	for _, key := range keys {
+		node := file.At(key)
+		if node == nil {
+			continue
+		}
+		findings = append(findings, finding.Finding{
+			Severity: finding.Warning, Location: file.Locate(node.KeySpan), Subject: key,
+			Message: "claude ignores this key here", Why: why, Cure: cure,
+		})
+	}
+	return findings
 }

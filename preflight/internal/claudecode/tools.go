@@ -33,5 +33,8 @@ var MainParameters = map[string]string{
 // BashParameters are the other inputs of Bash, which a deny or ask rule can match as Bash(name:value).
 var BashParameters = Names{Always: "description timeout run_in_background dangerouslyDisableSandbox"}.All()
 
+// ReadOnlyCommands run without an allow rule.
+var ReadOnlyCommands = Names{Always: "ls cat echo pwd head tail grep wc which diff stat du"}.All()
+
 // ExactAllowCommands are approved, in some forms, only by a rule with no wildcard.
 var ExactAllowCommands = Names{Always: "find watch setsid ionice flock"}.All()

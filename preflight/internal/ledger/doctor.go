@@ -4,35 +4,25 @@ import (
 	"slices"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/probe"
 )
 
-// LeavesOut reports whether a complaint is about one entry, which is left out of a file that still loads.
-func LeavesOut(complaint probe.Complaint) bool {
-	return slices.ContainsFunc([]string{" skipped", " removed", " ignored"}, func(word string) bool { return strings.Contains(gist(complaint), word) })
-}
-
-// gist leaves out the doctor's advice, which follows a dash.
-func gist(complaint probe.Complaint) string {
-	message, _, _ := strings.Cut(complaint.Message, " — ")
-	return message
-}
-
 // fromDoctor returns the first complaint that costs the whole file, or nil.
 func fromDoctor(file *settings.File, complaints []probe.Complaint) *Rejection {
 	for _, complaint := range complaints {
-		message := gist(complaint)
-		if LeavesOut(complaint) {
+		if complaint.SkipsEntry {
 			continue
 		}
-		if strings.Contains(message, `declared outside "hooks"`) {
-			complaint.Path = strayGuardKey(file)
+		path := complaint.Path
+		if complaint.StrayGuard {
+			path = strayGuardKey(file)
 		}
-		rejection := &Rejection{
-			Node: Blamed(file, complaint), Subject: complaint.Path, Cure: "Correct it, or remove it.",
-			Problem: strings.TrimPrefix(complaint.Path+": ", ": ") + strings.TrimSuffix(message, "."),
+		rejection := &Rejection{Node: Blamed(file, path), Subject: path, Problem: complaint.Problem, Cure: correctIt}
+		if path != "" {
+			rejection.Problem = path + ": " + complaint.Problem
 		}
 		if rejection.Node != nil {
 			rejection.Span = &rejection.Node.Span
@@ -54,12 +44,51 @@ func strayGuardKey(file *settings.File) string {
 	return "hooks"
 }
 
-// Blamed returns the value that a complaint is about, or the nearest one around it.
-func Blamed(file *settings.File, complaint probe.Complaint) *jsontree.Node {
-	for path := strings.Split(complaint.Path, "."); len(path) > 0; path = path[:len(path)-1] {
-		if node := file.Root.Get(path...); node != nil {
+// Blamed returns the value at the path of a complaint, or the nearest one around it.
+func Blamed(file *settings.File, path string) *jsontree.Node {
+	for keys := strings.Split(path, "."); len(keys) > 0; keys = keys[:len(keys)-1] {
+		node := file.Root.Get(keys...)
+		if node != nil {
 			return node
 		}
 	}
 	return nil
+}
+
+// hasOddHooks reports whether the doctor should look at the hooks, which the log does not list.
+func hasOddHooks(file *settings.File) bool {
+	hooks := file.At("hooks")
+	if hooks != nil && !hooks.Is(jsontree.Object) {
+		return true
+	}
+	events := claudecode.HookEvents.All()
+	return slices.ContainsFunc(hooks.Members(), func(event *jsontree.Node) bool {
+		isSound := slices.Contains(events, event.Key) && event.Is(jsontree.Array)
+		return !isSound || slices.ContainsFunc(event.Items(), isOddGroup)
+	})
+}
+
+func isOddGroup(group *jsontree.Node) bool {
+	matcher, hooks := group.Get("matcher"), group.Get("hooks")
+	isSound := (matcher == nil || matcher.Is(jsontree.String)) && hooks.Is(jsontree.Array)
+	return !isSound || slices.ContainsFunc(hooks.Items(), isOddHook)
+}
+
+func isOddHook(hook *jsontree.Node) bool {
+	needed := claudecode.HookFields[hook.Get("type").Str()]
+	return hook.Get(needed).Str() == "" || slices.ContainsFunc(hook.Members(), isOddField)
+}
+
+func isOddField(field *jsontree.Node) bool {
+	switch field.Key {
+	case "timeout":
+		return !isPositive(field)
+	case "async", "asyncRewake", "once":
+		return !isBoolean(field)
+	case "args":
+		return !isStringList(field)
+	case "if", "statusMessage", "shell":
+		return !field.Is(jsontree.String)
+	}
+	return false
 }

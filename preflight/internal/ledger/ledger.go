@@ -1,23 +1,25 @@
 // Package ledger accounts for every declared rule: in effect, or dropped and why.
+//
+// [Reconcile] is a pure function of the files and the evidence. [Prove] gathers that evidence.
 package ledger
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/probe"
 )
 
-// Fate is what became of a rule, or of a whole file.
-type Fate int
+// State is what became of a rule, or of a whole file.
+type State int
 
-// The fates. All from Discarded on are losses.
+// The states. All from Discarded on are losses.
 const (
-	Unverified Fate = iota
+	Unverified State = iota
 	Loaded
 	Discarded  // claude rejected the file
 	NotRead    // claude does not look at the file
@@ -27,21 +29,26 @@ const (
 	Removed    // by auto mode
 )
 
-// Lost reports whether the fate is a loss.
-func (f Fate) Lost() bool { return f >= Discarded }
+// Lost reports whether the state is a loss.
+func (s State) Lost() bool { return s >= Discarded }
 
 // Row is the account of one entry.
 type Row struct {
 	*settings.Entry
-	Fate   Fate
+	State State
+	// Reason is for people to read.
 	Reason string
+	// UnknownTool is true if claude warned that it has no tool of this name.
+	UnknownTool bool
+	// Refused is true if claude said that it ignores this rule from the job's flags.
+	Refused bool
 }
 
 // Account is the account of one file.
 type Account struct {
 	*settings.File
-	Fate Fate
-	Rows []*Row
+	State State
+	Rows  []*Row
 	// Rejection is why the file was discarded.
 	Rejection *Rejection
 	// Complaints are what claude's doctor said, if it was asked.
@@ -53,11 +60,13 @@ type Ledger struct {
 	Accounts []*Account
 	// Said is nil unless claude was probed.
 	Said *probe.Result
+	// Warnings and Ignored are the lines of Said, each once.
+	Warnings, Ignored []Line
 }
 
-func open(p *project.Project) *Ledger {
+func open(files []*settings.File) *Ledger {
 	l := &Ledger{}
-	for _, file := range p.Files {
+	for _, file := range files {
 		account := &Account{File: file, Rows: make([]*Row, len(file.Entries))}
 		for i, entry := range file.Entries {
 			account.Rows[i] = &Row{Entry: entry}
@@ -68,61 +77,87 @@ func open(p *project.Project) *Ledger {
 }
 
 // Assume draws up the ledger from the files alone. What is not certainly lost is unverified.
-func Assume(p *project.Project) *Ledger {
-	l := open(p)
-	rulesOnly := managedValue(p, claudecode.RulesOnlyKey).Is(jsontree.True)
+func Assume(files []*settings.File) *Ledger {
+	l := open(files)
+	isRulesOnly := rulesOnlySetting(files).Is(jsontree.True)
 	for _, account := range l.Accounts {
-		if account.Unread() {
-			account.lose(NotRead, nil)
-		} else if rejection := Reject(account.File); rejection != nil {
-			account.lose(Discarded, rejection)
-		} else if rulesOnly {
-			account.override()
+		rejection := Reject(account.File)
+		switch {
+		case account.Unread():
+			account.markNotRead()
+		case rejection != nil:
+			account.markDiscarded(rejection)
+		case isRulesOnly:
+			account.markOverridden()
 		}
 	}
 	return l
 }
 
 // CheckLimits fails if claude may load a file that is too complex for us to read.
-func CheckLimits(p *project.Project) error {
-	for _, file := range p.Files {
-		if errors.Is(file.Broken, jsontree.ErrTooComplex) && !file.Unread() && len(file.Raw) <= maxLoadedSize {
+func CheckLimits(files []*settings.File) error {
+	for _, file := range files {
+		mayLoad := !file.Unread() && len(file.Raw) <= claudecode.MaxSettingsSize
+		if mayLoad && errors.Is(file.Broken, jsontree.ErrTooComplex) {
 			return fmt.Errorf("cannot judge %s: %w; simplify it", file.Name, file.Broken)
 		}
 	}
 	return nil
 }
 
-func managedValue(p *project.Project, key string) *jsontree.Node {
-	_, node := p.Strongest(key, func(f *settings.File) bool { return f.Scope == settings.Managed && f.Broken == nil })
-	return node
-}
-
-func (a *Account) lose(fate Fate, rejection *Rejection) {
-	a.Fate, a.Rejection = fate, rejection
-	reason := "its file is discarded"
-	if fate == NotRead {
-		reason = "its file is not read"
-	}
-	for _, row := range a.Rows {
-		row.Fate, row.Reason = fate, reason
-	}
-}
-
-func (a *Account) override() {
-	for _, row := range a.Rows {
-		if a.Scope != settings.Managed && row.List != settings.Directory {
-			row.Fate, row.Reason = Overridden, "managed policy allows only its own rules"
+func rulesOnlySetting(files []*settings.File) *jsontree.Node {
+	for _, file := range slices.Backward(files) {
+		node := file.At(claudecode.RulesOnlyKey)
+		if node != nil && file.Scope == settings.Managed && file.Broken == nil {
+			return node
 		}
 	}
+	return nil
+}
+
+func (a *Account) markNotRead() {
+	a.State = NotRead
+	for _, row := range a.Rows {
+		row.mark(NotRead, "its file is not read")
+	}
+}
+
+func (a *Account) markDiscarded(rejection *Rejection) {
+	a.State = Discarded
+	a.Rejection = rejection
+	for _, row := range a.Rows {
+		row.mark(Discarded, "its file is discarded")
+	}
+}
+
+func (a *Account) markOverridden() {
+	for _, row := range a.Rows {
+		if a.Scope != settings.Managed && row.List != settings.Directory {
+			row.mark(Overridden, "managed policy allows only its own rules")
+		}
+	}
+}
+
+func (r *Row) mark(state State, reason string) {
+	r.State = state
+	r.Reason = reason
 }
 
 // Loads reports whether the file is not known to be lost.
 func (l *Ledger) Loads(file *settings.File) bool {
-	for _, account := range l.Accounts {
-		if account.File == file {
-			return !account.Fate.Lost()
-		}
+	return slices.ContainsFunc(l.Accounts, func(a *Account) bool { return a.File == file && !a.State.Lost() })
+}
+
+// Loaded returns the accounts of the files that are not known to be lost, the weakest first.
+func (l *Ledger) Loaded() []*Account {
+	return slices.DeleteFunc(slices.Clone(l.Accounts), func(a *Account) bool { return a.State.Lost() })
+}
+
+// Rows returns the rows of those files.
+func (l *Ledger) Rows() []*Row {
+	var rows []*Row
+	for _, account := range l.Loaded() {
+		rows = append(rows, account.Rows...)
 	}
-	return false
+	return rows
 }

@@ -24,8 +24,8 @@ type pairing struct {
 	listed map[*Row]bool
 	// proven has the files with a listed rule that no other file could have supplied.
 	proven map[*settings.File]bool
-	// strangers counts the listed rules that match nothing declared.
-	strangers map[probe.Group]int
+	// unpaired counts the listed rules that match nothing declared.
+	unpaired map[probe.Group]int
 }
 
 func pair(accounts []*Account, log probe.Log) pairing {
@@ -39,49 +39,52 @@ func pair(accounts []*Account, log probe.Log) pairing {
 	}
 	p := pairing{map[*Row]bool{}, map[*settings.File]bool{}, map[probe.Group]int{}}
 	for group, listed := range log.Loaded {
-		p.strangers[group] = p.pairGroup(declared[group], listed)
+		p.unpaired[group] = p.pairGroup(declared[group], listed)
 	}
 	return p
 }
 
-func (p pairing) pairGroup(rows []*Row, listed []string) (strangers int) {
+func (p pairing) pairGroup(rows []*Row, listed []string) (unpaired int) {
 	byKey := map[string][]*Row{}
 	for _, row := range rows {
 		byKey[row.Key()] = append(byKey[row.Key()], row)
 	}
-	accept := func(key string) {
-		alike := byKey[key]
-		if p.listed[alike[0]] {
-			return
-		}
-		for _, row := range alike {
-			p.listed[row] = true
-		}
-		readable := slices.DeleteFunc(slices.Clone(alike), func(row *Row) bool { return row.File.Unread() })
-		if len(readable) == 0 {
-			readable = alike
-		}
-		if readable[0].File == readable[len(readable)-1].File {
-			p.proven[readable[0].File] = true
-		}
-	}
 
 	var respelt []rule.Rule
 	for _, text := range listed {
-		if parsed := rule.Parse(text); len(byKey[parsed.Key()]) > 0 {
-			accept(parsed.Key())
+		parsed := rule.Parse(text)
+		if len(byKey[parsed.Key()]) > 0 {
+			p.markListed(byKey[parsed.Key()])
 		} else {
 			respelt = append(respelt, parsed)
 		}
 	}
 	// Claude lists rules in their order, so one pass pairs those that it renamed or redacted.
 	for _, row := range slices.DeleteFunc(slices.Clone(rows), func(row *Row) bool { return p.listed[row] }) {
-		if len(respelt) > 0 && !row.malformed() && resembles(row.Rule, respelt[0]) {
-			accept(row.Key())
+		if len(respelt) > 0 && !row.IsMalformed() && resembles(row.Rule, respelt[0]) {
+			p.markListed(byKey[row.Key()])
 			respelt = respelt[1:]
 		}
 	}
 	return len(respelt)
+}
+
+// markListed credits one listed rule to all the rows that declare it.
+func (p pairing) markListed(alike []*Row) {
+	if p.listed[alike[0]] {
+		return
+	}
+	for _, row := range alike {
+		p.listed[row] = true
+	}
+	candidates := slices.DeleteFunc(slices.Clone(alike), func(row *Row) bool { return row.File.Unread() })
+	if len(candidates) == 0 {
+		candidates = alike
+	}
+	first, last := candidates[0].File, candidates[len(candidates)-1].File
+	if first == last {
+		p.proven[first] = true
+	}
 }
 
 func resembles(declared, listed rule.Rule) bool {
@@ -89,9 +92,4 @@ func resembles(declared, listed rule.Rule) bool {
 		return strings.HasPrefix(declared.Key(), before)
 	}
 	return declared.Spec != "" && declared.Spec == listed.Spec
-}
-
-// malformed reports whether the rule's look is enough to explain why claude skipped it.
-func (r *Row) malformed() bool {
-	return r.Flaw != rule.Sound || r.Tool[0] >= 'a' && r.Tool[0] <= 'z' && !strings.Contains(r.Tool, "_")
 }

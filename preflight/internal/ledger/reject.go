@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +14,7 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-const maxLoadedSize = 2 << 20
+const correctIt = "Correct it, or remove it."
 
 // Rejection is a reason for claude to discard a whole file.
 type Rejection struct {
@@ -27,30 +28,35 @@ type Rejection struct {
 	Replacement string
 }
 
-// shapes are the few mistakes that people make and that every measured release rejects. They serve
-// where there is no claude to ask, and to explain its verdict; they never overrule it.
-var shapes = []struct {
-	paths string
+// shape is what the values at some paths of keys have to be.
+type shape struct {
+	paths []string
 	want  string
 	fits  func(*jsontree.Node) bool
-}{
-	{"permissions env sandbox", "an object", func(n *jsontree.Node) bool { return n.Is(jsontree.Object) }},
-	{"permissions.allow permissions.ask permissions.deny", "a list", func(n *jsontree.Node) bool { return n.Is(jsontree.Array) }},
-	{"permissions.additionalDirectories", "a list of strings", isStringList},
-	{"model apiKeyHelper", "a string", func(n *jsontree.Node) bool { return n.Is(jsontree.String) }},
-	{
-		"sandbox.enabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy alwaysThinkingEnabled respectGitignore",
-		"true or false", func(n *jsontree.Node) bool { return n.Is(jsontree.True) || n.Is(jsontree.False) },
-	},
-	{"permissions.defaultMode", "one of " + strings.Join(claudecode.SettingsModes, ", "), func(n *jsontree.Node) bool {
-		return slices.Contains(claudecode.SettingsModes, n.Str()) || n.Str() == "manual"
-	}},
-	{"permissions.disableBypassPermissionsMode", `"disable"`, func(n *jsontree.Node) bool { return n.Str() == "disable" }},
-	{"cleanupPeriodDays", "a number above 0", isPositive},
+}
+
+// shapes serve where there is no claude to ask, and to explain its verdict. They never overrule it.
+var shapes = []shape{
+	{claudecode.ObjectKeys, "an object", func(n *jsontree.Node) bool { return n.Is(jsontree.Object) }},
+	{claudecode.ListKeys, "a list", func(n *jsontree.Node) bool { return n.Is(jsontree.Array) }},
+	{[]string{"permissions.additionalDirectories"}, "a list of strings", isStringList},
+	{claudecode.StringKeys, "a string", isString},
+	{claudecode.BooleanKeys, "true or false", isBoolean},
+	{[]string{"permissions.defaultMode"}, "one of " + strings.Join(claudecode.SettingsModes, ", "), isMode},
+	{[]string{"permissions.disableBypassPermissionsMode"}, `"disable"`, isDisable},
+	{[]string{"cleanupPeriodDays"}, "a number above 0", isPositive},
+}
+
+func isString(n *jsontree.Node) bool  { return n.Is(jsontree.String) }
+func isBoolean(n *jsontree.Node) bool { return n.Is(jsontree.True) || n.Is(jsontree.False) }
+func isDisable(n *jsontree.Node) bool { return n.Str() == "disable" }
+
+func isMode(n *jsontree.Node) bool {
+	return slices.Contains(claudecode.SettingsModes, n.Str()) || n.Str() == "manual"
 }
 
 func isStringList(n *jsontree.Node) bool {
-	return n.Is(jsontree.Array) && !slices.ContainsFunc(n.Items(), func(item *jsontree.Node) bool { return !item.Is(jsontree.String) })
+	return n.Is(jsontree.Array) && !slices.ContainsFunc(n.Items(), func(n *jsontree.Node) bool { return !isString(n) })
 }
 
 func isPositive(n *jsontree.Node) bool {
@@ -60,7 +66,8 @@ func isPositive(n *jsontree.Node) bool {
 
 // Reject returns why every measured release discards the file, or nil.
 func Reject(file *settings.File) *Rejection {
-	if rejection := rejectText(file); rejection != nil || file.Root == nil {
+	rejection := rejectText(file)
+	if rejection != nil || file.Root == nil {
 		return rejection
 	}
 	if !file.Root.Is(jsontree.Object) {
@@ -69,21 +76,56 @@ func Reject(file *settings.File) *Rejection {
 	if file.Scope == settings.Managed {
 		return nil // Claude keeps the valid parts of a policy.
 	}
+	return cmp.Or(rejectShapes(file), rejectGuards(file))
+}
+
+func rejectShapes(file *settings.File) *Rejection {
 	for _, shape := range shapes {
-		for path := range strings.FieldsSeq(shape.paths) {
-			if node := file.At(path); node != nil && !shape.fits(node) {
-				return wrongShape(path, node, shape.want, shape.fits)
+		for _, path := range shape.paths {
+			node := file.At(path)
+			if node == nil || shape.fits(node) {
+				continue
 			}
+			rejection := wrongShape(path, node, shape.want)
+			rejection.Replacement = shape.mend(node)
+			if rejection.Replacement != "" {
+				rejection.Cure = "Use " + rejection.Replacement + "."
+			}
+			return rejection
 		}
 	}
+	return nil
+}
+
+// mend returns the value that was probably meant, as source text, or "".
+func (s shape) mend(node *jsontree.Node) string {
+	if node.Is(jsontree.True) && slices.Contains(s.paths, "permissions.disableBypassPermissionsMode") {
+		return s.want
+	}
+	if !node.Is(jsontree.String) {
+		return ""
+	}
+	unquoted, listed := node.Text, "["+jsontree.Quote(node.Text)+"]"
+	for _, guess := range []string{unquoted, listed} {
+		parsed, _ := jsontree.Parse(source.Inline("", guess))
+		// An object may be an env, whose values are never shown.
+		if parsed != nil && s.fits(parsed) && !parsed.Is(jsontree.Object) {
+			return guess
+		}
+	}
+	return ""
+}
+
+func rejectGuards(file *settings.File) *Rejection {
 	for i, group := range file.At("hooks." + settings.GuardEvent).Items() {
 		path := fmt.Sprintf("hooks.%s.%d", settings.GuardEvent, i)
 		if !group.Get("hooks").Is(jsontree.Array) {
-			return wrongShape(path, group, `an object with a "hooks" list`, nil)
+			return wrongShape(path, group, `an object with a "hooks" list`)
 		}
 		for j, hook := range group.Get("hooks").Items() {
-			if kind := hook.Get("type"); kind == nil || kind.Str() == "command" && !hook.Get("command").Is(jsontree.String) {
-				return wrongShape(fmt.Sprintf("%s.hooks.%d", path, j), hook, `like {"type": "command", "command": "…"}`, nil)
+			kind := hook.Get("type")
+			if kind == nil || kind.Str() == "command" && !isString(hook.Get("command")) {
+				return wrongShape(fmt.Sprintf("%s.hooks.%d", path, j), hook, `like {"type": "command", "command": "…"}`)
 			}
 		}
 	}
@@ -98,61 +140,12 @@ func rejectText(file *settings.File) *Rejection {
 		return &Rejection{Problem: "cannot be read: " + file.Err.Error(), Cure: "Make it a readable file of at most 2 MiB."}
 	case errors.As(file.Broken, &syntax):
 		return &Rejection{Span: &syntax.Span, Problem: syntax.Problem, Cure: syntax.Cure}
-	case len(file.Raw) > maxLoadedSize:
+	case len(file.Raw) > claudecode.MaxSettingsSize:
 		return &Rejection{Problem: "it is larger than the 2 MiB that claude reads", Cure: "Make it smaller."}
 	}
 	return nil
 }
 
-func wrongShape(path string, node *jsontree.Node, want string, fits func(*jsontree.Node) bool) *Rejection {
-	rejection := &Rejection{Node: node, Subject: path, Span: &node.Span, Problem: path + " must be " + want, Cure: "Correct it, or remove it."}
-	if fits == nil {
-		return rejection
-	}
-	guesses := []string{"[" + jsontree.Quote(node.Text) + "]", node.Text}
-	if node.Is(jsontree.True) {
-		guesses = []string{`"disable"`}
-	} else if !node.Is(jsontree.String) || path == "env" {
-		return rejection
-	}
-	for _, guess := range guesses {
-		if parsed, _ := jsontree.Parse(source.Inline("", guess)); parsed != nil && fits(parsed) && !parsed.Is(jsontree.Object) &&
-			(!node.Is(jsontree.True) || want == guess) {
-			rejection.Replacement, rejection.Cure = guess, "Use "+guess+"."
-		}
-	}
-	return rejection
-}
-
-// hasOddHooks reports whether the doctor should look at the hooks, which the log does not list.
-func hasOddHooks(file *settings.File) bool {
-	hooks := file.At("hooks")
-	if hooks != nil && !hooks.Is(jsontree.Object) {
-		return true
-	}
-	return slices.ContainsFunc(hooks.Members(), func(event *jsontree.Node) bool {
-		return !slices.Contains(claudecode.HookEvents.All(), event.Key) || !event.Is(jsontree.Array) || slices.ContainsFunc(event.Items(), isOddGroup)
-	})
-}
-
-func isOddGroup(group *jsontree.Node) bool {
-	matcher, hooks := group.Get("matcher"), group.Get("hooks")
-	return matcher != nil && !matcher.Is(jsontree.String) || !hooks.Is(jsontree.Array) || slices.ContainsFunc(hooks.Items(), isOddHook)
-}
-
-func isOddHook(hook *jsontree.Node) bool {
-	needs := map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool"}
-	return hook.Get(needs[hook.Get("type").Str()]).Str() == "" || slices.ContainsFunc(hook.Members(), func(field *jsontree.Node) bool {
-		switch field.Key {
-		case "timeout":
-			return !isPositive(field)
-		case "async", "asyncRewake", "once":
-			return !field.Is(jsontree.True) && !field.Is(jsontree.False)
-		case "args":
-			return !isStringList(field)
-		case "if", "statusMessage", "shell":
-			return !field.Is(jsontree.String)
-		}
-		return false
-	})
+func wrongShape(path string, node *jsontree.Node, want string) *Rejection {
+	return &Rejection{Node: node, Subject: path, Span: &node.Span, Problem: path + " must be " + want, Cure: correctIt}
 }

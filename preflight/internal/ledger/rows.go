@@ -1,16 +1,13 @@
 package ledger
 
 import (
-	"context"
+	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
 )
 
@@ -19,108 +16,134 @@ const (
 	unlistedReason  = "claude did not load it"
 )
 
-// judgeRows accounts for the entries of a file that claude accepts.
-func (t *trial) judgeRows(ctx context.Context, a *Account) {
-	removed := map[probe.Group]map[string]bool{}
-	for group, rules := range t.Said.Log.Removed {
-		removed[group] = setOf(rules, func(text string) string { return rule.Parse(text).Key() })
+// settleRows accounts for the entries of a file that claude accepts.
+func (r *reading) settleRows(a *Account) error {
+	a.State = Loaded
+	removed := r.removedRules()
+	distrusted := map[settings.List]bool{}
+	for _, list := range settings.Lists {
+		distrusted[list] = r.distrusts(a, list)
 	}
-	directories := setOf(t.Said.Log.Directories, source.Physical)
-	distrusted := map[settings.List]bool{settings.Allow: t.distrusts(a, settings.Allow), settings.Directory: t.distrusts(a, settings.Directory)}
 
-	var unexplained []*Row
+	var unlisted []*Row
 	for _, row := range a.Rows {
 		switch {
-		case t.listed[row] && removed[groupOf(row)][row.Key()]:
-			row.Fate, row.Reason = Removed, "auto mode drops allow rules this broad"
-		case t.listed[row]:
-			row.Fate = Loaded
+		case r.listed[row] && removed[groupedRule{groupOf(row), row.Key()}]:
+			row.mark(Removed, "auto mode drops allow rules this broad")
+		case r.listed[row]:
+			row.mark(Loaded, "")
 		case distrusted[row.List]:
-			row.Fate, row.Reason = Untrusted, untrustedReason
+			row.mark(Untrusted, untrustedReason)
 		case row.List == settings.Directory:
-			row.Fate, row.Reason = t.directoryFate(row, directories)
+			r.settleDirectory(row)
 		case a.Reach == settings.Arguments:
-			row.Reason = "claude does not list the rules in its flags"
+			row.mark(Unverified, "claude does not list the rules in its flags")
 		case !row.Node.Is(jsontree.String):
-			row.Fate, row.Reason = Skipped, "it is not a string"
+			row.mark(Skipped, "it is not a string")
+		case row.IsMalformed():
+			row.mark(Skipped, unlistedReason)
 		default:
-			row.Fate, row.Reason = Skipped, unlistedReason
-			if !row.malformed() {
-				unexplained = append(unexplained, row)
-			}
+			row.mark(Skipped, unlistedReason)
+			unlisted = append(unlisted, row)
 		}
 	}
-	if t.rulesOnly && a.Scope != settings.Managed {
-		a.override()
-		unexplained = nil
+	if r.isRulesOnly && a.Scope != settings.Managed {
+		a.markOverridden()
+		unlisted = nil
 	}
-	if len(unexplained) > 0 || hasOddHooks(a.File) {
-		t.explain(ctx, a, unexplained)
+	if len(unlisted) == 0 && !hasOddHooks(a.File) {
+		return nil
+	}
+	return r.consultDoctor(a, unlisted)
+}
+
+type groupedRule struct {
+	group probe.Group
+	key   string
+}
+
+func (r *reading) removedRules() map[groupedRule]bool {
+	removed := map[groupedRule]bool{}
+	for group, rules := range r.Said.Log.Removed {
+		for _, text := range rules {
+			removed[groupedRule{group, rule.Parse(text).Key()}] = true
+		}
+	}
+	return removed
+}
+
+func (r *reading) settleDirectory(row *Row) {
+	directory := r.Directories[row.Entry]
+	switch {
+	case directory.Inside:
+		row.mark(Loaded, "it lies inside the working directory")
+	case directory.Listed:
+		row.mark(Loaded, "")
+	default:
+		row.mark(Skipped, unlistedReason)
 	}
 }
 
-func setOf(items []string, key func(string) string) map[string]bool {
-	set := make(map[string]bool, len(items))
-	for _, item := range items {
-		set[key(item)] = true
+// consultDoctor asks about the hooks, which the log does not list, and about rules that look right and are not there.
+func (r *reading) consultDoctor(a *Account, unlisted []*Row) error {
+	answer := r.answer(Question{File: a.File, Doctor: true})
+	if errors.Is(answer.Err, errUnasked) {
+		return answer.Err
 	}
-	return set
-}
+	// For a missing rule the log is the evidence. For these two there is only the doctor.
+	mayBeHeldBack := r.haveGrantsVanished(a, unlisted)
+	if answer.Err != nil && (mayBeHeldBack || hasOddHooks(a.File)) {
+		return fmt.Errorf("only `claude doctor` can tell what loads of %s: %w", a.Name, answer.Err)
+	}
 
-func (t *trial) directoryFate(row *Row, listed map[string]bool) (Fate, string) {
-	path := source.Physical(row.DirectoryPath())
-	if info, err := os.Stat(path); err == nil && info.IsDir() && row.Text != "" && source.Within(t.project.Dir, path) {
-		return Loaded, "it lies inside the working directory"
-	}
-	if listed[path] {
-		return Loaded, ""
-	}
-	return Skipped, unlistedReason
-}
-
-// explain asks the doctor about the hooks, and about rules that look right and were not listed.
-func (t *trial) explain(ctx context.Context, a *Account, rows []*Row) {
-	var err error
-	if a.Complaints, err = t.claude.diagnose(ctx, a.File); err != nil {
-		return
-	}
-	reasons := map[string]string{}
+	a.Complaints = answer.Complaints
+	problems := map[string]string{}
 	for _, complaint := range a.Complaints {
-		if quoted, reason, ok := strings.Cut(complaint.Message, `" was skipped: `); ok {
-			reasons[strings.TrimPrefix(quoted, `Invalid permission rule "`)] = reason
-		}
+		problems[complaint.Rule] = complaint.Problem
 	}
-	noAllowLoaded := !slices.ContainsFunc(a.Rows, func(row *Row) bool { return row.List == settings.Allow && t.listed[row] })
-	for _, row := range rows {
-		if reason := reasons[row.Text]; reason != "" {
-			row.Reason = reason
-		} else if row.List == settings.Allow && a.Scope.InRepository() && noAllowLoaded && len(a.Complaints) == 0 && t.strangers[groupOf(row)] == 0 {
+	for _, row := range unlisted {
+		switch {
+		case problems[row.Text] != "":
+			row.mark(Skipped, problems[row.Text])
+		case row.List == settings.Allow && mayBeHeldBack && len(a.Complaints) == 0:
 			// Valid grants that vanish together are held back, even if claude no longer says so.
-			row.Fate, row.Reason = Untrusted, untrustedReason
+			row.mark(Untrusted, untrustedReason)
+		default:
+			r.unlisted = append(r.unlisted, row)
 		}
 	}
+	return nil
 }
 
-// settleStrangers credits the listed rules that we could not pair to the declared ones that are left.
-func (t *trial) settleStrangers() error {
+// haveGrantsVanished reports whether a repository's file has allow rules that look right, and the log has none.
+func (r *reading) haveGrantsVanished(a *Account, unlisted []*Row) bool {
+	isAllow := func(row *Row) bool { return row.List == settings.Allow }
+	isListedAllow := func(row *Row) bool { return isAllow(row) && r.listed[row] }
+	group := probe.Group{Source: sources[a.Scope], List: string(settings.Allow)}
+	return a.Scope.InRepository() && slices.ContainsFunc(unlisted, isAllow) &&
+		!slices.ContainsFunc(a.Rows, isListedAllow) && r.unpaired[group] == 0
+}
+
+// settleRespelt credits the listed rules that we could not pair to the declared ones that are left.
+func (r *reading) settleRespelt() error {
 	left := map[probe.Group][]*Row{}
-	for _, account := range t.Accounts {
-		for _, row := range account.Rows {
-			if row.Reason == unlistedReason && !row.malformed() && t.strangers[groupOf(row)] > 0 {
-				left[groupOf(row)] = append(left[groupOf(row)], row)
-			}
+	for _, row := range r.unlisted {
+		if r.unpaired[groupOf(row)] > 0 {
+			left[groupOf(row)] = append(left[groupOf(row)], row)
 		}
 	}
 	for group, rows := range left {
-		fate, reason := Loaded, "claude lists it under another spelling"
-		if group.Source == probe.Policy {
-			fate, reason = Unverified, "claude lists managed rules from another source"
-		} else if len(rows) > t.strangers[group] {
-			return fmt.Errorf("claude lists %d of the %d %s rules from %s on under other spellings, and does not say which it skipped; "+
-				"run `claude doctor` in this directory", t.strangers[group], len(rows), group.List, rows[0].Where())
+		if group.Source != probe.Policy && len(rows) > r.unpaired[group] {
+			return fmt.Errorf("claude lists %d of the %d %s rules from %s on under other spellings, "+
+				"and does not say which it skipped; run `claude doctor` in this directory",
+				r.unpaired[group], len(rows), group.List, rows[0].Where())
 		}
 		for _, row := range rows {
-			row.Fate, row.Reason = fate, reason
+			if group.Source == probe.Policy {
+				row.mark(Unverified, "claude lists managed rules from another source")
+			} else {
+				row.mark(Loaded, "claude lists it under another spelling")
+			}
 		}
 	}
 	return nil

@@ -63,12 +63,21 @@ func Parse(text string) Rule {
 	if strings.TrimSpace(r.Tool) == "" {
 		r.Flaw = NoTool
 	}
-	if r.Spec = r.RawSpec; r.Spec == "*" {
+	r.Spec = r.RawSpec
+	if r.Spec == "*" {
 		r.Spec = ""
 	} else if strings.Contains(r.Spec, `\`) {
 		r.Spec = unescape.Replace(r.Spec)
 	}
 	return r
+}
+
+// IsMalformed reports whether the rule's look is enough to explain why claude skips it.
+func (r Rule) IsMalformed() bool {
+	if r.Flaw != Sound {
+		return true
+	}
+	return r.Tool[0] >= 'a' && r.Tool[0] <= 'z' && !strings.Contains(r.Tool, "_")
 }
 
 // Format writes a rule from its parts.

@@ -1,4 +1,5 @@
-package checks
+// Package spelling tells which known name a misspelt one stands for.
+package spelling
 
 import (
 	"slices"
@@ -9,14 +10,15 @@ import (
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func fold(name string) string { return strings.ToLower(separators.Replace(name)) }
+// Fold leaves out case and separators.
+func Fold(name string) string { return strings.ToLower(separators.Replace(name)) }
 
-// likelyMeant returns the known name that name is a slip for, or "". A known name is no slip.
-func likelyMeant(name string, known []string) string {
+// LikelyMeant returns the known name that name is a slip for, or "". A known name is no slip.
+func LikelyMeant(name string, known []string) string {
 	if len(name) > 64 || slices.Contains(known, name) {
 		return ""
 	}
-	folded := fold(name)
+	folded := Fold(name)
 	for _, isSlip := range []func(a, b string) bool{
 		strings.EqualFold,
 		func(a, b string) bool { return len(b) >= 4 && isOneSlipApart(a, strings.ToLower(b)) },

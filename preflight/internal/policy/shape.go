@@ -1,0 +1,144 @@
+package policy
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/spelling"
+)
+
+func badShape(e *settings.Entry) *Defect {
+	switch {
+	case !e.Node.Is(jsontree.String):
+		return dead(`A rule is a string, such as "Bash(git push *)".`).skipped()
+	case e.Flaw == rule.NoTool:
+		return dead("A rule starts with the name of a tool.").skipped()
+	case isHeading(e.Text):
+		return dead("JSON has no comments, so claude takes this for a rule.").only(Likely).advise("Remove it.")
+	case e.Flaw == rule.Unclosed:
+		return dead("The parenthesis is not closed.", e.Text+")").skipped()
+	case e.Flaw == rule.EmptySpec:
+		return dead("Nothing stands between the parentheses.", e.Tool).skipped()
+	case e.Flaw == rule.TextAfter:
+		return dead("Nothing may follow the closing parenthesis.", withoutTextAfter(e.Rule)...).skipped()
+	}
+	return nil
+}
+
+// isHeading spots what people put between rules as a comment. Nothing is lost with it.
+func isHeading(text string) bool {
+	startsLikeOne := strings.IndexAny(strings.TrimSpace(text), "#/=-") == 0
+	return startsLikeOne && !strings.Contains(text, "*") || strings.HasPrefix(text, "// ")
+}
+
+func withoutTextAfter(r rule.Rule) []string {
+	after := strings.TrimSpace(r.Text[len(r.Tool)+len(r.RawSpec)+len("()"):])
+	switch {
+	case after == "" || after == "*" && strings.HasSuffix(r.RawSpec, "*"):
+		return []string{rule.Format(r.Tool, r.RawSpec)}
+	case after == "*" || after == ":*":
+		return []string{rule.Format(r.Tool, r.RawSpec+after)}
+	}
+	return nil
+}
+
+var toUnderscores = strings.NewReplacer(".", "_", " ", "_")
+
+func (p *Policy) badTool(e *settings.Entry) *Defect {
+	tool, afterColon, hasColon := strings.Cut(e.Tool, ":")
+	server, _, _ := strings.Cut(strings.TrimPrefix(e.Tool, "mcp__"), "__")
+	hasWildcard := strings.Contains(e.Tool, "*")
+	switch {
+	case claudecode.IsTool(e.Tool):
+		return nil
+	case hasColon && claudecode.IsTool(tool) && e.RawSpec == "":
+		return dead("What a rule matches goes between parentheses, not after a colon.", withSpec(tool, afterColon))
+	case !e.Restricts && hasWildcard && (!e.IsMCP() || strings.Contains(server, "*")):
+		return dead("An allow rule takes a wildcard only after mcp__<server>__.").
+			advise("Name the tool or the server.").skipped()
+	case e.IsMCP() && strings.ContainsAny(e.Tool, ". "):
+		return dead("In the name of an MCP tool, dots and spaces become underscores.",
+			rule.Format(toUnderscores.Replace(strings.TrimSpace(e.Tool)), e.RawSpec))
+	case e.IsMCP() || hasWildcard:
+		return nil
+	}
+	return p.misspeltTool(e)
+}
+
+func (p *Policy) misspeltTool(e *settings.Entry) *Defect {
+	meant := spelling.LikelyMeant(e.Tool, claudecode.Tools)
+	if meant == "" {
+		return nil
+	}
+	// A name that is merely close may be a new tool, if claude has no complaint about it.
+	wouldHaveWarned := e.Restricts && p.ledger.Said != nil
+	if spelling.Fold(e.Tool) != spelling.Fold(meant) && wouldHaveWarned && !p.unknownTools[e.Tool] {
+		return nil
+	}
+	defect := dead("No tool has exactly this name.", rule.Format(meant, e.RawSpec))
+	defect.MaySkip = e.IsMalformed()
+	return defect
+}
+
+// withSpec writes a rule, and a lone wildcard as the bare tool.
+func withSpec(tool, spec string) string {
+	spec = strings.TrimSpace(spec)
+	if spec == "*" {
+		return tool
+	}
+	return rule.Format(tool, spec)
+}
+
+// otherNames are what people also call a main parameter.
+var otherNames = map[string][]string{"command": {"cmd"}, "file_path": {"path", "file"}}
+
+func namedParameter(e *settings.Entry) *Defect {
+	end := strings.IndexAny(e.RawSpec, ":=")
+	main := claudecode.MainParameters[e.Tool]
+	if end < 0 || main == "" {
+		return nil
+	}
+	name, value := strings.TrimSpace(e.RawSpec[:end]), strings.TrimSpace(e.RawSpec[end+1:])
+	// Bash(command:*) is a prefix rule for the shell's builtin of that name.
+	isPrefixRule := e.Tool == "Bash" && strings.TrimSpace(e.RawSpec[end:]) == ":*"
+	if isPrefixRule || name != main && !slices.Contains(otherNames[main], name) {
+		return nil
+	}
+	const why = "A tool's main parameter is matched without its name."
+	if value == "" {
+		return dead(why)
+	}
+	return dead(why, withSpec(e.Tool, unquoted(value)))
+}
+
+func unquoted(text string) string {
+	last := len(text) - 1
+	if last > 1 && strings.ContainsAny(text[:1], `"'`) && strings.IndexByte(text[1:], text[0]) == last-1 {
+		return text[1:last]
+	}
+	return text
+}
+
+func badDomain(e *settings.Entry) *Defect {
+	if e.Tool != "WebFetch" || e.Spec == "" || e.Parameter() == "prompt" {
+		return nil
+	}
+	address, hasPrefix := strings.CutPrefix(e.Spec, "domain:")
+	if hasPrefix && (!strings.ContainsAny(address, ":/") || strings.HasPrefix(address, "[")) {
+		return nil
+	}
+	defect := dead(`WebFetch matches "domain:" and a host name, with no scheme, port or path.`).skipped()
+	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+		address = rest
+	}
+	parsed, err := url.Parse("//" + strings.TrimSuffix(strings.TrimPrefix(address, "domain="), ":*"))
+	if err == nil && parsed.Hostname() != "" {
+		defect.Replacements = []string{"WebFetch(domain:" + parsed.Hostname() + ")"}
+	}
+	return defect
+}
