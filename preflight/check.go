@@ -22,6 +22,6 @@ func (r request) check(ctx context.Context) ([]workspace, error) {
 
 	workspaces = r.probeAll(ctx, workspaces)
 	workspaces = each(ctx, workspaces, r.judge, r.findUntrustedLosses, r.findDialogs)
-	workspaces = r.eachPassing(ctx, workspaces, r.runTests, r.proveSession, r.sendLivePrompt)
+	workspaces = r.eachPassing(ctx, workspaces, compareWorktree, r.runTests, r.proveSession, r.sendLivePrompt)
 	return append(r.noteUnusedWaivers(workspaces, jobKinds), missing...), nil
 }

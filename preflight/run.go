@@ -28,6 +28,6 @@ func (r request) run(ctx context.Context) ([]workspace, error) {
 		return workspaces, err
 	}
 	workspaces = each(ctx, workspaces, describeEnabled, r.judge, r.findDialogs)
-	workspaces = r.eachPassing(ctx, workspaces, r.runTests, r.proveSession, r.sendLivePrompt)
+	workspaces = r.eachPassing(ctx, workspaces, compareWorktree, r.runTests, r.proveSession, r.sendLivePrompt)
 	return r.noteUnusedWaivers(workspaces, jobKinds), nil
 }
