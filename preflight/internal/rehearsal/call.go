@@ -1,0 +1,158 @@
+package rehearsal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/source"
+)
+
+// Call is one concrete use of a tool.
+type Call struct {
+	Tool string
+	// Argument is a JSON object with the whole input, or else the tool's main input. It can be empty.
+	Argument string
+}
+
+func (c Call) String() string { return rule.Format(c.Tool, c.Argument) }
+
+// A shell group starts with a brace too, but never with a brace and a key.
+var objectStart = regexp.MustCompile(`^\{\s*("[^"]*"\s*:|\}$)`)
+
+func (c Call) isJSON() bool {
+	if c.Tool == "Bash" || c.isPath() {
+		return objectStart.MatchString(c.Argument)
+	}
+	return strings.HasPrefix(c.Argument, "{")
+}
+
+func (c Call) isPath() bool { return c.pathRuleTool() != "" }
+
+// pathRuleTool is the tool whose path rules govern this call, or "".
+func (c Call) pathRuleTool() string {
+	if c.Tool == "Read" || c.Tool == "Edit" {
+		return c.Tool
+	}
+	return claudecode.PathRuleTools[c.Tool]
+}
+
+// mcp splits the name of an MCP tool.
+func (c Call) mcp() (server, tool string, isMCP bool) {
+	name, isMCP := strings.CutPrefix(c.Tool, "mcp__")
+	server, tool, _ = strings.Cut(name, "__")
+	return server, tool, isMCP
+}
+
+func (c Call) validate() error {
+	server, tool, isMCP := c.mcp()
+	_, hasShortForm := claudecode.SmallestInputs[c.Tool]
+	switch {
+	case strings.Contains(c.Tool, "*"), isMCP && (server == "" || tool == ""):
+		return errors.New("this is a pattern, not a call; name one tool, such as `mcp__db__query`")
+	case strings.Contains(c.Tool, "."):
+		return errors.New("no tool has a dot in its name; write `_` in its place, as claude does")
+	case c.isJSON() && !jsontext.Value(c.Argument).IsValid():
+		return errors.New("this input is not one JSON object; correct it, as in `Bash({\"command\": \"ls\"})`")
+	case c.isJSON():
+		return nil
+	case !hasShortForm && c.Argument != "":
+		return shortFormError(c.Tool)
+	case hasShortForm && c.Argument == "":
+		return errors.New("this call has no input; give it one, such as `Bash(npm test)` or `Read(.env)`")
+	case c.Tool == "Bash" && strings.HasSuffix(c.Argument, ":*"):
+		return errors.New("this is a rule's pattern, not a command; write one whole command that the job could run")
+	case c.isPath() && c.Tool != "Glob" && strings.Contains(c.Argument, "*"):
+		return errors.New("this is a pattern, not a path; name one file, which need not exist")
+	case c.Tool == "WebFetch" && hostOf(c.Argument) == "":
+		return errors.New("this is not a URL; write one, such as `WebFetch(https://example.com/)`")
+	}
+	return nil
+}
+
+func shortFormError(tool string) error {
+	for known := range claudecode.SmallestInputs {
+		if strings.EqualFold(known, tool) {
+			return fmt.Errorf("the names of tools are case-sensitive; write `%s`", known)
+		}
+	}
+	return errors.New("this tool has no short form; check its name, or give its input as a JSON object")
+}
+
+func hostOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return ""
+	}
+	return parsed.Hostname()
+}
+
+// target returns what a rule's specifier is matched against. A path is absolute.
+func (c Call) target(at rule.Anchors) string {
+	target := c.Argument
+	if c.isJSON() {
+		var members map[string]jsontext.Value
+		_ = json.Unmarshal([]byte(c.Argument), &members)
+		target = ""
+		_ = json.Unmarshal(members[claudecode.MainParameters[c.Tool]], &target) // Not every tool has one.
+	}
+	switch {
+	case !c.isPath():
+		return target
+	case target == "~" || strings.HasPrefix(target, "~/"):
+		return filepath.Join(at.Home, target[1:])
+	case filepath.IsAbs(target):
+		return filepath.Clean(target)
+	}
+	return filepath.Join(at.Start, target)
+}
+
+// input returns the JSON object that the model sends.
+func (c Call) input(at rule.Anchors) string {
+	switch {
+	case c.isJSON():
+		return c.Argument
+	case c.Argument == "":
+		return "{}"
+	}
+	target := c.target(at)
+	if c.Tool == "Glob" && rule.HasGlob(c.Argument) {
+		return fmt.Sprintf(`{"pattern":%s}`, jsontree.Quote(target))
+	}
+	old := ""
+	if c.Tool == "Edit" {
+		old = somethingIn(target)
+	}
+	return strings.NewReplacer(
+		"MAIN", jsontree.Quote(target), "OLD", jsontree.Quote(old), "NEW", jsontree.Quote("\n"+old),
+	).Replace(claudecode.SmallestInputs[c.Tool])
+}
+
+// somethingIn returns a character for an Edit to replace, since claude checks that before it checks permission.
+// Putting a line break before it keeps a settings file valid, which claude checks too.
+func somethingIn(path string) string {
+	file, _, err := source.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 64<<10))
+	if bytes.Contains(start, []byte("\n")) {
+		return "\n"
+	}
+	for _, c := range strings.Trim(string(start), "\ufeff \t\r") {
+		return string(c)
+	}
+	return ""
+}

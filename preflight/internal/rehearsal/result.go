@@ -1,0 +1,144 @@
+package rehearsal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/probe"
+)
+
+// Verdict is what would become of a call.
+type Verdict string
+
+// The verdicts.
+const (
+	Allowed    Verdict = "allowed"
+	Asks       Verdict = "asks"
+	Denied     Verdict = "denied"
+	Guarded    Verdict = "guarded"
+	Absent     Verdict = "absent"
+	Classifier Verdict = "classifier"
+	Unknown    Verdict = "unknown"
+	Skipped    Verdict = "not-run"
+)
+
+// Result is a test and its verdict.
+type Result struct {
+	Test
+	Verdict Verdict
+	// Reason says why, and names the rule that probably decided.
+	Reason string
+	// Cure is set if the test fails.
+	Cure string
+	// doubt is set if nothing shows that the tool exists.
+	doubt doubt
+}
+
+// Holds reports whether the verdict is what the test expects.
+func (r Result) Holds() bool {
+	switch r.Expect {
+	case Allow:
+		return r.Verdict == Allowed
+	case Guard:
+		return r.Verdict == Guarded
+	}
+	return slices.Contains([]Verdict{Asks, Denied, Guarded, Absent}, r.Verdict)
+}
+
+// Fails reports whether the verdict is known, and is not what the test expects.
+func (r Result) Fails() bool { return !r.Holds() && r.Verdict != Unknown && r.Verdict != Skipped }
+
+var reasons = map[probe.Cause]string{
+	probe.CauseDenyRule:   "a deny rule matches",
+	probe.CauseNotGranted: "nothing allows it",
+	probe.CauseAskRule:    "an ask rule matches",
+	probe.CauseGuardAsks:  "a hook asks for approval",
+	probe.CauseProtected:  "claude's own safety check wants approval, as for a protected path",
+	probe.CauseOutside:    "it reaches outside the working directories",
+	probe.CausePlanMode:   "plan mode changes nothing",
+}
+
+func (e *explainer) result(test Test, ruling probe.Ruling) Result {
+	result := Result{Test: test}
+	result.Verdict, result.Reason = verdictOf(ruling)
+	if blindSpot := e.blindSpot(result, ruling); blindSpot != "" {
+		return Result{Test: test, Verdict: Unknown, Reason: blindSpot}
+	}
+
+	decider := e.decider(test.Call, ruling)
+	if decider != nil {
+		result.Reason += fmt.Sprintf("; our reading: %s rule %s at %s", decider.List, secret.Hide(decider.Text), decider.Where())
+	}
+	if i := slices.IndexFunc(ruling.Hooks, probe.HookRun.FailsOpen); i >= 0 && result.Verdict != Guarded {
+		result.Reason += "; " + describeHook("a hook fails open", ruling.Hooks[i])
+	}
+	if result.Fails() {
+		result.Cure = e.cure(result, ruling, decider)
+	}
+	if result.Holds() {
+		result.doubt = e.doubtAbout(result, decider)
+	}
+	return result
+}
+
+func verdictOf(ruling probe.Ruling) (Verdict, string) {
+	cause := ruling.Cause()
+	reason, isRefusal := reasons[cause]
+	switch {
+	case cause == probe.CauseClassifier:
+		return Classifier, "no rule decides, so auto mode's classifier does"
+	case cause == probe.CauseGuard:
+		return Guarded, describeGuard(ruling)
+	case cause == probe.CauseNoTool:
+		return Absent, "the job has no such tool"
+	case isRefusal && ruling.WouldAsk():
+		return Asks, reason
+	case isRefusal:
+		return Denied, reason
+	case cause == "" && ruling.WasDispatched:
+		return Allowed, "it would run in " + ruling.Mode + " mode"
+	case cause == "" && ruling.InputProblem() != "":
+		return Unknown, "claude rejects the input before it judges the call: " + secret.Hide(ruling.InputProblem())
+	}
+	return Unknown, "claude's answer is not one that we know; update claude-preflight if Claude Code is new"
+}
+
+func describeGuard(ruling probe.Ruling) string {
+	if i := slices.IndexFunc(ruling.Hooks, probe.HookRun.Blocks); i >= 0 {
+		return describeHook("a hook blocks it", ruling.Hooks[i])
+	}
+	return "a hook denies it: " + secret.Hide(cmp.Or(ruling.GuardWords(), "no reason given"))
+}
+
+func describeHook(what string, hook probe.HookRun) string {
+	text := fmt.Sprintf("%s with exit code %d", what, hook.ExitCode)
+	if hook.Stderr != "" {
+		text += ": " + secret.Hide(hook.Stderr)
+	}
+	return text
+}
+
+// blindSpot says why the real job could treat the call otherwise than the jailed claude did, or returns "".
+func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
+	_, autoAllow := e.Strongest("sandbox.autoAllowBashIfSandboxed", e.Ledger.Loads)
+	sandboxDecides := ruling.HasSandbox && result.Call.Tool == "Bash" && !autoAllow.Is(jsontree.False)
+	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
+		ruling.Cause())
+	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
+	switch {
+	case result.Fails() && jailed >= 0:
+		return describeHook("a hook cannot write or connect in the jail, and fails", ruling.Hooks[jailed]) +
+			"; let it go on when that fails, or write under $TMPDIR"
+	case result.Expect == Guard:
+		return ""
+	case sandboxDecides && isUndecided:
+		return "no rule decides, and the job's sandbox may approve it, which the jail cannot show; " +
+			"add a rule for this call, or set sandbox.autoAllowBashIfSandboxed to false"
+	case result.Verdict == Asks && e.Flags.PermissionPromptTool != "":
+		return "no rule settles it, so the job's --permission-prompt-tool decides; add an allow or a deny rule"
+	}
+	return ""
+}
