@@ -55,10 +55,7 @@ func (md *markdown) workspace(report preflight.Report, w *preflight.Workspace) {
 	for _, f := range w.Findings {
 		md.row(severityLabel(f), f.ID, place(f.Location), f.Message, f.Fix)
 	}
-	md.table(len(w.Tests), "Expected", "Call", "Verdict", "Reason")
-	for _, test := range w.Tests {
-		md.row(test.Expect, test.Call, test.Verdict, test.Reason)
-	}
+	md.tests(w.Tests)
 	md.table(len(w.Denials), "Refused call", "Cause", "Times", "Rule that would allow it")
 	for _, denial := range w.Denials {
 		rules := cmp.Or(denial.Suggestion, strings.Join(denial.Rules, ", "))

@@ -84,6 +84,7 @@ func (p printer) workspace(report preflight.Report, w *preflight.Workspace) {
 		p.table(w)
 		p.brings(w)
 	}
+	p.tests(report, w)
 	p.findings(w.Findings)
 	if len(w.ClaudeOutput) > 0 {
 		p.linef("claude's last lines:")
@@ -114,6 +115,9 @@ func (p printer) closing(report preflight.Report, w *preflight.Workspace) {
 		p.line(plain, proven(w))
 	case w.OK && len(w.Findings) > 0:
 		p.line(plain, countFindings(w.Findings))
+	}
+	if len(w.Tests) > 0 {
+		p.line(plain, countTests(w.Tests))
 	}
 }
 
