@@ -36,7 +36,7 @@ func newExplainer(j Job) *explainer {
 	}
 	for _, account := range j.Ledger.Accounts {
 		for _, row := range account.Rows {
-			if row.Fate.Lost() {
+			if row.State.Lost() {
 				continue
 			}
 			e.rules[row.List].Add(row.Placed, row.Entry)
