@@ -2,21 +2,85 @@ package preflight
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/dialog"
+	"claude-preflight/preflight/internal/ledger"
 )
 
-// Value is one value that clears a dialog of a terminal session. Its content is left out, since it can be secret.
+// Value is one value that answers a dialog of a terminal session. Its content is left out, since it can be secret.
 type Value struct {
+	// File is the config or the user's settings.
 	File string `json:"file"`
 	// Name is the path of keys to it.
 	Name string `json:"name"`
+	// Removed is true if the answer was taken back.
+	Removed bool `json:"removed,omitzero"`
 }
 
-var dialogKinds []finding.Kind
+var dialogKinds = []finding.Kind{dialog.WouldPrompt}
+
+// validateConsents is for the commands that take them. The others ignore them.
+func (o Options) validateConsents() error {
+	if !slices.Contains([]Command{CommandRun, CommandCheck, CommandTrust}, o.Command) {
+		return nil
+	}
+	for _, consent := range o.Accept {
+		if !slices.Contains(dialog.Consents, consent) {
+			// What was given is not repeated, since it may be the key itself.
+			return usageError("--accept takes one of %s", strings.Join(dialog.Consents, ", "))
+		}
+	}
+	if len(o.Accept) > 0 && !o.Interactive {
+		return usageError("--accept answers the dialogs of a terminal session, so it goes with --interactive")
+	}
+	return nil
+}
 
 // findDialogs reports the dialogs at which a terminal session would wait.
-func (r request) findDialogs(_ context.Context, w workspace) (workspace, error) { return w, nil }
+func (r request) findDialogs(ctx context.Context, w workspace) (workspace, error) {
+	if !w.job.Terminal {
+		return w, nil
+	}
+	session, err := r.terminalSession(w)
+	if err != nil {
+		return w, err
+	}
+	findings, err := session.Find(ctx)
+	return r.withFindings(w, findings...), err
+}
 
 // proveSession sees a terminal session reach its prompt.
-func (r request) proveSession(_ context.Context, w workspace) (workspace, error) { return w, nil }
+func (r request) proveSession(ctx context.Context, w workspace) (workspace, error) {
+	if !w.job.Interactive {
+		return w, nil
+	}
+	session, err := r.terminalSession(w)
+	if err != nil {
+		return w, err
+	}
+	err = w.proof.claude.ReachPrompt(ctx, session.Terminal())
+	w.ReachedPrompt = err == nil
+	return w, err
+}
+
+func (r request) terminalSession(w workspace) (dialog.Session, error) {
+	p, err := w.project()
+	if err != nil {
+		return dialog.Session{}, err
+	}
+	session := dialog.Session{Input: &checks.Input{Project: p, Version: claudecode.Version(w.ClaudeVersion)}}
+	if w.proof == nil {
+		session.Ledger = ledger.Assume(p)
+	} else {
+		session.Ledger = w.proof.ledger
+	}
+	if r.DryRun {
+		session.Planned, err = r.grants(w)
+	}
+	return session, err
+}

@@ -58,6 +58,8 @@ type Workspace struct {
 	Mode string `json:"mode,omitempty"`
 	// Live is true if a real prompt was answered too.
 	Live bool `json:"live,omitzero"`
+	// ReachedPrompt is true if a terminal session was seen to reach its prompt.
+	ReachedPrompt bool `json:"reached_prompt,omitzero"`
 	// Error is why this workspace was refused or not verified, and ClaudeOutput is claude's last lines then.
 	Error        string   `json:"error,omitempty"`
 	ClaudeOutput []string `json:"claude_output,omitempty"`

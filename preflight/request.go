@@ -23,6 +23,9 @@ func newRequest(options Options) (request, error) {
 	if err := options.validate(); err != nil {
 		return request{}, err
 	}
+	if err := options.validateConsents(); err != nil {
+		return request{}, err
+	}
 	waivers, err := readWaivers(options.Ignore, options.IgnoreFile)
 	if err != nil {
 		return request{}, failWith(ExitUsage, err)

@@ -1,10 +1,12 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 
+	"claude-preflight/preflight/internal/dialog"
 	"claude-preflight/trustfile"
 )
 
@@ -13,111 +15,75 @@ const maxTrustWrites = 5
 var errTrustLost = errors.New("another process keeps overwriting the trust in the config; " +
 	"stop the claude sessions that share it, or give this job its own CLAUDE_CONFIG_DIR")
 
-// keysByConfig groups the trust keys by their config. Configs differ only if CLAUDE_CONFIG_DIR is relative.
-func keysByConfig(workspaces []workspace) map[trustfile.Config][]string {
-	keys := map[trustfile.Config][]string{}
-	for _, w := range workspaces {
-		if len(w.job.Keys) > 0 { // A missing directory has none.
-			keys[w.job.Config] = append(keys[w.job.Config], w.job.Keys...)
-		}
-	}
-	return keys
-}
-
-// keySet is some of the trust keys of some configs.
-type keySet map[configKey]bool
-
-type configKey struct{ config, key string }
-
-func (s keySet) add(config trustfile.Config, keys []string) {
-	for _, key := range keys {
-		s[configKey{config.Path, key}] = true
-	}
-}
-
-func (s keySet) has(w workspace) bool {
-	return slices.ContainsFunc(w.job.Keys, func(key string) bool { return s[configKey{w.Config, key}] })
-}
-
-// pendingKeys returns the keys whose trust is not as wanted.
-func pendingKeys(ctx context.Context, workspaces []workspace, trusted bool) (keySet, error) {
-	pending := keySet{}
-	for config, keys := range keysByConfig(workspaces) {
-		found, err := config.Pending(ctx, keys, trusted)
-		if err != nil {
-			return nil, err
-		}
-		pending.add(config, found)
-	}
-	return pending, nil
-}
-
 // readTrust fills in each workspace's trust, and fails on a corrupt config.
 func readTrust(ctx context.Context, workspaces []workspace) ([]workspace, error) {
-	untrusted, err := pendingKeys(ctx, workspaces, true)
+	isUntrusted, err := lacking(ctx, workspaces, func(w workspace) []trustfile.Edit {
+		return trustfile.TrustEdits(w.job.Keys, true)
+	})
 	if err != nil {
 		return workspaces, err
 	}
 	read := slices.Clone(workspaces)
 	for i, w := range read {
-		if untrusted.has(w) {
+		if isUntrusted[i] {
 			read[i].Trust = TrustUntrusted
-		} else if w.Key != "" {
+		} else if w.Key != "" { // A missing directory has none.
 			read[i].Trust = TrustAlready
 		}
 	}
 	return read, nil
 }
 
-// grantTrust trusts all workspaces in one write. A dry run only marks those that would change.
-func (r request) grantTrust(ctx context.Context, workspaces []workspace) ([]workspace, error) {
-	return r.setTrust(ctx, workspaces, true)
+// lacking reports for each workspace whether its config lacks one of its values.
+func lacking(ctx context.Context, workspaces []workspace, values func(workspace) []trustfile.Edit) ([]bool, error) {
+	configs := editsByFile{}
+	for _, w := range workspaces {
+		configs.add(w.job.Config, values(w))
+	}
+	needed, err := configs.needed(ctx)
+	var lacks []bool
+	for _, w := range workspaces {
+		lacks = append(lacks, len(needed.among(w.job.Config, values(w))) > 0)
+	}
+	return lacks, err
 }
 
-func (r request) setTrust(ctx context.Context, workspaces []workspace, trusted bool) ([]workspace, error) {
-	if r.DryRun {
-		return planTrust(ctx, workspaces, trusted)
+// grants returns what is to be written for a workspace: its trust, and the answers for a session that nobody attends.
+func (r request) grants(w workspace) (dialog.Edits, error) {
+	trust := trustfile.TrustEdits(w.job.Keys, true)
+	if !r.Interactive {
+		return dialog.Edits{Config: trust}, nil
 	}
-	changed, inPlace := keySet{}, keySet{}
-	for config, keys := range keysByConfig(workspaces) {
-		change, err := config.Set(ctx, keys, trusted)
-		r.Log.Debug().Str("config", config.Path).Strs("changed", change.Keys).Err(err).Msg("set trust")
+	p, err := w.project()
+	if err != nil {
+		return dialog.Edits{}, err
+	}
+	edits := dialog.Answers(p, r.Accept)
+	edits.Config = append(edits.Config, trust...)
+	return edits, nil
+}
+
+// grantTrust makes the grants of all workspaces in one write. A dry run only reports what would change.
+func (r request) grantTrust(ctx context.Context, workspaces []workspace) ([]workspace, error) {
+	var edits []dialog.Edits
+	for _, w := range workspaces {
+		grants, err := r.grants(w)
 		if err != nil {
 			return workspaces, err
 		}
-		changed.add(config, change.Keys)
-		if change.InPlace {
-			inPlace.add(config, change.Keys)
-		}
+		edits = append(edits, grants)
 	}
-
-	var written []workspace
-	for _, w := range workspaces {
-		w.Changed = w.Changed || changed.has(w)
-		w.InPlace = w.InPlace || inPlace.has(w)
-		switch {
-		case !trusted:
-			w.Trust = TrustUntrusted
-		case w.Changed:
-			w.Trust = TrustAdded
-		default:
-			w.Trust = TrustAlready
-		}
-		written = append(written, w)
-	}
-	return written, nil
-}
-
-func planTrust(ctx context.Context, workspaces []workspace, trusted bool) ([]workspace, error) {
-	pending, err := pendingKeys(ctx, workspaces, trusted)
+	workspaces, err := r.write(ctx, workspaces, edits)
 	if err != nil {
 		return workspaces, err
 	}
-	planned, err := readTrust(ctx, workspaces)
-	for i, w := range planned {
-		planned[i].Changed = pending.has(w)
+	if r.DryRun {
+		return readTrust(ctx, workspaces)
 	}
-	return planned, err
+	for i, w := range workspaces {
+		workspaces[i].Trust = cmp.Or(w.Trust, TrustAlready)
+	}
+	return workspaces, nil
 }
 
 // probeUntilTrustHolds reads the trust back after the probes, since a starting claude can overwrite it.
@@ -125,7 +91,10 @@ func planTrust(ctx context.Context, workspaces []workspace, trusted bool) ([]wor
 func (r request) probeUntilTrustHolds(ctx context.Context, workspaces []workspace) ([]workspace, error) {
 	probed := r.probeAll(ctx, workspaces)
 	for writes := 1; ctx.Err() == nil; writes++ {
-		lost, err := pendingKeys(ctx, probed, true)
+		isLost, err := lacking(ctx, probed, func(w workspace) []trustfile.Edit {
+			grants, _ := r.grants(w) // A failure would have stopped the first write.
+			return grants.Config
+		})
 		if err != nil {
 			return probed, err
 		}
@@ -133,7 +102,7 @@ func (r request) probeUntilTrustHolds(ctx context.Context, workspaces []workspac
 		var again []workspace
 		for i, w := range probed {
 			// A write that was lost can have come back since, from a parallel run.
-			if lost.has(w) || writes == 1 && w.wasDistrusted() {
+			if isLost[i] || writes == 1 && w.wasDistrusted() {
 				due = append(due, i)
 				again = append(again, workspaces[i])
 			}

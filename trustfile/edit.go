@@ -2,8 +2,8 @@ package trustfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -34,13 +34,12 @@ const (
 	Prune
 )
 
-var plainKey = regexp.MustCompile(`^\w+$`)
-
 // String names the value, as in projects["/app"].hasTrustDialogAccepted. It leaves out the item, which can be secret.
 func (e Edit) String() string {
+	isNoLetter := func(r rune) bool { return !unicode.IsLetter(r) }
 	var name strings.Builder
 	for _, key := range e.Path {
-		if plainKey.MatchString(key) {
+		if key != "" && !strings.ContainsFunc(key, isNoLetter) {
 			name.WriteString("." + key)
 		} else {
 			name.WriteString("[" + quote(key) + "]")
@@ -84,15 +83,19 @@ func (d *document) find(e Edit) (*node, *flaw) {
 	n := d.root
 	for depth, step := range e.steps() {
 		if !n.canBe(e.parentKind(depth)) {
-			shape := "an object"
-			if e.parentKind(depth) == '[' {
-				shape = "an array"
-			}
-			return nil, &flaw{n.start, fmt.Sprintf("has a value at %s that is not %s", Edit{Path: e.Path[:depth]}, shape)}
+			return nil, wrongKind(n, e.Path[:depth], e.parentKind(depth))
 		}
 		n = n.child(step)
 	}
 	return n, nil
+}
+
+func wrongKind(n *node, path []string, want jsontext.Kind) *flaw {
+	shape := "an object"
+	if want == '[' {
+		shape = "an array"
+	}
+	return &flaw{n.start, fmt.Sprintf("has a value at %s that is not %s", Edit{Path: path}, shape)}
 }
 
 // isNeeded reports whether an edit would change the value that find returned for it.

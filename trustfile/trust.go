@@ -33,6 +33,11 @@ func TrustEdits(keys []string, trusted bool) []Edit {
 	return edits
 }
 
+// IsTrust reports whether the edit is one of [TrustEdits].
+func (e Edit) IsTrust() bool {
+	return len(e.Path) == 3 && e.Path[0] == projectsKey && e.Path[2] == trustKey
+}
+
 func keysOf(trustEdits []Edit) []string {
 	var keys []string
 	for _, e := range trustEdits {
@@ -67,39 +72,44 @@ func (c Config) Set(ctx context.Context, keys []string, trusted bool) (Change, e
 	return Change{Keys: keysOf(applied.Edits), InPlace: applied.InPlace}, err
 }
 
+// TrustedKeys returns every key that is trusted, in order.
+func (c Config) TrustedKeys(ctx context.Context) ([]string, error) {
+	return c.keysWhere(ctx, func(_ string, isTrusted bool) bool { return isTrusted })
+}
+
 // Stale returns the trusted keys whose directories no longer exist.
 func (c Config) Stale(ctx context.Context) ([]string, error) {
-	gone, err := c.Gone(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return c.Pending(ctx, gone, false)
+	return c.keysWhere(ctx, func(key string, isTrusted bool) bool { return isTrusted && isGone(key) })
 }
 
 // Gone returns the keys, trusted or not, whose directories no longer exist.
 func (c Config) Gone(ctx context.Context) ([]string, error) {
-	doc, err := c.load(ctx, wanted{projectsKey: {anyKey: {}}})
+	return c.keysWhere(ctx, func(key string, _ bool) bool { return isGone(key) })
+}
+
+func (c Config) keysWhere(ctx context.Context, counts func(key string, isTrusted bool) bool) ([]string, error) {
+	doc, err := c.load(ctx, wanted{projectsKey: {anyKey: {trustKey: {}}}})
 	if err != nil {
 		return nil, err
 	}
-	if _, flaw := doc.find(Edit{Path: EntryPath("")}); flaw != nil {
-		return nil, c.corrupt(doc.data, flaw)
-	}
 	projects := doc.root.child(projectsKey)
+	if !projects.canBe('{') {
+		return nil, c.corrupt(doc.data, wrongKind(projects, []string{projectsKey}, '{'))
+	}
 	if projects == nil {
 		return nil, nil
 	}
-	var gone []string
+	var keys []string
 	for key, entry := range projects.children {
-		if entry.is('{') && filepath.IsAbs(KeyDir(key)) && isGone(KeyDir(key)) {
-			gone = append(gone, key)
+		if entry.is('{') && counts(key, entry.child(trustKey).is('t')) {
+			keys = append(keys, key)
 		}
 	}
-	slices.Sort(gone)
-	return gone, nil
+	slices.Sort(keys)
+	return keys, nil
 }
 
-func isGone(dir string) bool {
-	_, err := os.Stat(dir)
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+func isGone(key string) bool {
+	_, err := os.Stat(KeyDir(key))
+	return filepath.IsAbs(KeyDir(key)) && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR))
 }

@@ -1,0 +1,170 @@
+package project
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/source"
+	"claude-preflight/trustfile"
+)
+
+const maxImportLookups = 50_000
+
+var errTooManyImports = errors.New("cannot judge the imports: CLAUDE.md and .claude/rules lead to more than " +
+	"50,000 paths; remove some")
+
+// Import is a file outside the start directory that the project's instructions bring in.
+type Import struct {
+	// Path is the file, and Location is where it is imported.
+	Path string
+	finding.Location
+}
+
+// ExternalImports returns the imports that claude leaves out until they are approved.
+// Of an unknown release it returns those that every release finds.
+func (p *Project) ExternalImports(version claudecode.Version) ([]Import, error) {
+	w := importWalk{Project: p, version: version, seen: map[string]bool{}, excluded: p.excludedInstructions()}
+	for _, dir := range p.instructionDirs() {
+		if p.Flags.Loads("project") {
+			w.read(filepath.Join(dir, "CLAUDE.md"), 0)
+		}
+		// The user's own instructions may import anything.
+		if p.Flags.Loads("project") && filepath.Join(dir, ".claude") != source.Physical(p.UserDir) {
+			w.read(filepath.Join(dir, ".claude", "CLAUDE.md"), 0)
+			w.readRules(filepath.Join(dir, ".claude", "rules"))
+		}
+		if p.Flags.Loads("local") {
+			w.read(filepath.Join(dir, "CLAUDE.local.md"), 0)
+		}
+	}
+	if w.lookups > maxImportLookups {
+		return nil, errTooManyImports
+	}
+	return w.found, nil
+}
+
+// instructionDirs returns the start directory and its parents, but for a main checkout that holds this worktree.
+func (p *Project) instructionDirs() []string {
+	mainCheckout := trustfile.KeyDir(p.Keys[0])
+	dirs := []string{p.Dir}
+	for dir := p.Dir; dir != "/"; {
+		dir = filepath.Dir(dir)
+		if source.Within(p.Root, dir) || !source.Within(mainCheckout, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Reverse(dirs)
+	return dirs
+}
+
+func (p *Project) excludedInstructions() (patterns []string) {
+	for _, file := range p.Files {
+		if file.Unread() || file.Broken != nil {
+			continue
+		}
+		for _, item := range file.At("claudeMdExcludes").Items() {
+			patterns = append(patterns, item.Str())
+		}
+	}
+	return patterns
+}
+
+type importWalk struct {
+	*Project
+	version  claudecode.Version
+	excluded []string
+	seen     map[string]bool
+	lookups  int
+	found    []Import
+}
+
+func (w *importWalk) mayLookUp() bool {
+	w.lookups++
+	return w.lookups <= maxImportLookups
+}
+
+// read follows the imports of a file, and reports whether claude would load it now.
+func (w *importWalk) read(path string, hops int) bool {
+	if !w.mayLookUp() || !w.isImportable(path) {
+		return false
+	}
+	physical := source.Physical(path)
+	if w.seen[physical] {
+		return false
+	}
+	w.seen[physical] = true
+	file := source.Read(w.Root, path)
+	if file == nil || strings.TrimSpace(file.Text) == "" {
+		return false
+	}
+	if hops == claudecode.MaxImportHops {
+		return true
+	}
+	for _, mention := range mentions(file.Text) {
+		for _, name := range mention.names(w.version) {
+			target := w.resolve(filepath.Dir(physical), name)
+			if w.read(target, hops+1) && w.isExternal(target) {
+				// A line of instructions can hold anything, so only its place is kept.
+				place := finding.Location{File: file.Name, Line: file.Line(mention.start)}
+				w.found = append(w.found, Import{target, place})
+			}
+		}
+	}
+	return true
+}
+
+func (w *importWalk) isImportable(path string) bool {
+	info, err := os.Stat(path)
+	isText := !slices.Contains(claudecode.UnimportedExtensions, strings.ToLower(filepath.Ext(path)))
+	excludes := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, path) }
+	return err == nil && info.Mode().IsRegular() && info.Size() <= claudecode.MaxImportSize && isText &&
+		!slices.ContainsFunc(w.excluded, excludes)
+}
+
+func (w *importWalk) readRules(dir string) {
+	entries, _ := os.ReadDir(dir)
+	if len(entries) == 0 || w.seen[source.Physical(dir)] {
+		return
+	}
+	w.seen[source.Physical(dir)] = true
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !w.mayLookUp() {
+			return
+		}
+		if !entry.Type().IsRegular() {
+			w.readRules(path)
+		}
+		if !strings.HasSuffix(path, ".md") || !w.read(path, 0) {
+			continue
+		}
+		target := source.Physical(path)
+		if w.version.Has(claudecode.LinkedImports) && target != path && w.isExternal(target) {
+			w.found = append(w.found, Import{target, finding.Location{File: source.Name(w.Root, path)}})
+		}
+	}
+}
+
+func (w *importWalk) resolve(dir, name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return filepath.Join(w.Home, rest)
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
+}
+
+func (w *importWalk) isExternal(path string) bool {
+	if w.version.Has(claudecode.LinkedImports) {
+		path = source.Physical(path)
+	}
+	return !source.Within(w.Dir, path)
+}
