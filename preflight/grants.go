@@ -13,7 +13,7 @@ import (
 
 // describeEnabled says in words what newly added trust switches on.
 func describeEnabled(_ context.Context, w workspace) (workspace, error) {
-	if !w.Changed {
+	if !w.Changed || w.Trust == TrustAlready {
 		return w, nil
 	}
 	p, err := w.project()

@@ -6,10 +6,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/checks"
-	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/dialog"
-	"claude-preflight/preflight/internal/ledger"
 )
 
 // Value is one value that answers a dialog of a terminal session. Its content is left out, since it can be secret.
@@ -46,7 +43,7 @@ func (r request) findDialogs(ctx context.Context, w workspace) (workspace, error
 	if !w.job.Terminal {
 		return w, nil
 	}
-	session, err := r.terminalSession(w)
+	session, err := r.terminalSession(ctx, w)
 	if err != nil {
 		return w, err
 	}
@@ -59,27 +56,22 @@ func (r request) proveSession(ctx context.Context, w workspace) (workspace, erro
 	if !w.job.Interactive {
 		return w, nil
 	}
-	session, err := r.terminalSession(w)
+	session, err := r.terminalSession(ctx, w)
 	if err != nil {
 		return w, err
 	}
-	err = w.proof.claude.ReachPrompt(ctx, session.Terminal())
+	terminal, err := session.ForProbe()
+	if err != nil {
+		return w, err
+	}
+	err = w.proof.claude.ReachPrompt(ctx, terminal)
 	w.ReachedPrompt = err == nil
 	return w, err
 }
 
-func (r request) terminalSession(w workspace) (dialog.Session, error) {
-	p, err := w.project()
-	if err != nil {
-		return dialog.Session{}, err
-	}
-	session := dialog.Session{Input: &checks.Input{Project: p, Version: claudecode.Version(w.ClaudeVersion)}}
-	if w.proof == nil {
-		session.Ledger = ledger.Assume(p)
-	} else {
-		session.Ledger = w.proof.ledger
-	}
-	if r.DryRun {
+func (r request) terminalSession(ctx context.Context, w workspace) (session dialog.Session, err error) {
+	session.Input, err = w.checkInput(ctx)
+	if err == nil && r.DryRun {
 		session.Planned, err = r.grants(w)
 	}
 	return session, err

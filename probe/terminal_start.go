@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 )
@@ -25,6 +26,8 @@ type Terminal struct {
 	AllowsBypass bool
 	// BypassAccepted is true if the job's settings accept the warning about bypass mode.
 	BypassAccepted bool
+	// Masked is as in [Request].
+	Masked []string
 }
 
 // terminalSettings has no key that could start a program or fetch a plugin.
@@ -32,6 +35,8 @@ type terminalSettings struct {
 	Permissions     Permissions `json:"permissions"`
 	BypassAccepted  bool        `json:"skipDangerousModePermissionPrompt,omitzero"`
 	DisableAllHooks bool        `json:"disableAllHooks"`
+	// Env wins over the env in the config.
+	Env map[string]string `json:"env"`
 }
 
 // terminalEnv keeps a session from what it would otherwise do unasked, even with non-essential traffic off.
@@ -50,7 +55,12 @@ var terminalEnv = []string{
 // terminalCommand gives claude a user directory of its own in private, and returns the command that starts it.
 func (c Claude) terminalCommand(private string, t Terminal) (*exec.Cmd, error) {
 	userDir := filepath.Join(private, "user")
-	if err := t.fill(userDir); err != nil {
+	pinned := c.pinnedEnv(t.Masked)
+	for _, variable := range terminalEnv {
+		name, value, _ := strings.Cut(variable, "=")
+		pinned[name] = value
+	}
+	if err := t.fill(userDir, pinned); err != nil {
 		return nil, &Error{Problem: fmt.Sprintf("cannot copy claude's config (%v); set TMPDIR to a place with room", err)}
 	}
 
@@ -68,11 +78,11 @@ func (c Claude) terminalCommand(private string, t Terminal) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-func (t Terminal) fill(userDir string) error {
+func (t Terminal) fill(userDir string, env map[string]string) error {
 	if err := os.Mkdir(userDir, 0o700); err != nil {
 		return err
 	}
-	settings, err := json.Marshal(terminalSettings{Permissions{DefaultMode: t.UserMode}, t.BypassAccepted, true})
+	settings, err := json.Marshal(terminalSettings{Permissions{DefaultMode: t.UserMode}, t.BypassAccepted, true, env})
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package dialog
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
@@ -31,8 +30,7 @@ func lookUp(p *project.Project, name string) variable {
 // keyInUse returns the API key that claude asks about. Its value is empty if there is none.
 func keyInUse(p *project.Project) variable {
 	for _, name := range claudecode.ProviderSwitches {
-		value := strings.ToLower(strings.TrimSpace(lookUp(p, name).value))
-		if slices.Contains([]string{"1", "true", "yes", "on"}, value) {
+		if claudecode.IsTrue(lookUp(p, name).value) {
 			return variable{}
 		}
 	}

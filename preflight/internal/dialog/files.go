@@ -2,11 +2,14 @@ package dialog
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/trustfile"
 )
@@ -34,32 +37,51 @@ func (s Session) imports(ctx context.Context) ([]finding.Finding, error) {
 // faultySettings returns one finding for each file that claude rejects, in whole or in part.
 func (s Session) faultySettings(context.Context) (findings []finding.Finding, err error) {
 	for _, account := range s.Accounts {
-		place, isFaulty := firstFault(account)
-		if isFaulty {
-			findings = append(findings, finding.Finding{
-				Location: place, Subject: "settings:" + account.Name,
-				Message: "claude would wait at its warning about what it skips in this file",
-				Why:     "No consent clears that dialog.", Cure: "Correct or remove each entry that claude skips.",
-			})
+		f := finding.Finding{
+			Location: finding.Location{File: account.Name}, Subject: "settings:" + account.Name,
+			Message: "claude would wait at its warning about what it skips in this file",
+			Why:     "No consent clears that dialog.", Cure: "Correct or remove what claude skips.",
 		}
+		skipped, unknownEvent := firstSkipped(account), firstUnknownEvent(account)
+		switch {
+		case account.State == ledger.Discarded:
+		case account.State.Lost() || account.Reach == settings.Arguments:
+			continue
+		case skipped != nil:
+			f.Location = account.Locate(skipped.Span)
+		case unknownEvent != nil && s.Said == nil:
+			// No claude was asked, and a newer one may know the event.
+			f.Location, f.Severity = account.Locate(unknownEvent.KeySpan), finding.Warning
+		default:
+			continue
+		}
+		findings = append(findings, f)
 	}
 	return findings, nil
 }
 
-func firstFault(account *ledger.Account) (finding.Location, bool) {
-	if account.Fate.Lost() || account.Reach == settings.Arguments {
-		return finding.Location{File: account.Name}, account.Fate == ledger.Discarded
-	}
+// firstSkipped returns a rule or hook that claude skipped, or that every release would.
+func firstSkipped(account *ledger.Account) *jsontree.Node {
 	for _, row := range account.Rows {
-		if row.Fate == ledger.Skipped && row.List != settings.Directory {
-			return row.Locate(), true
+		isHopeless := row.State == ledger.Unverified && row.IsMalformed() && row.Flaw != rule.TextAfter
+		if row.List != settings.Directory && (row.State == ledger.Skipped || isHopeless) {
+			return row.Node
 		}
 	}
 	for _, complaint := range account.Complaints {
-		node := ledger.Blamed(account.File, complaint)
-		if node != nil && strings.HasPrefix(complaint.Path, "hooks") && ledger.LeavesOut(complaint) {
-			return finding.Location{File: account.Name, Line: account.Line(node.Span.Start)}, true
+		if complaint.SkipsEntry && strings.HasPrefix(complaint.Path, "hooks") {
+			return ledger.Blamed(account.File, complaint.Path)
 		}
 	}
-	return finding.Location{}, false
+	return nil
+}
+
+func firstUnknownEvent(account *ledger.Account) *jsontree.Node {
+	known := claudecode.HookEvents.All()
+	for _, event := range account.At("hooks").Members() {
+		if !slices.Contains(known, event.Key) {
+			return event
+		}
+	}
+	return nil
 }

@@ -53,7 +53,7 @@ func (s Session) servers(ctx context.Context) (findings []finding.Finding, err e
 	servers = slices.DeleteFunc(servers, func(server project.Server) bool { return answered[s.listedAs(server.Name)] })
 	// Claude moves answers from the config to the local settings, perhaps since we read those.
 	keyDir := trustfile.KeyDir(s.Keys[0])
-	servers = unansweredIn(ctx, s.Project.Config, trustfile.EntryPath(s.Keys[0]), servers)
+	servers = unansweredIn(ctx, s.Config, trustfile.EntryPath(s.Keys[0]), servers)
 	if s.Flags.Loads("local") {
 		servers = unansweredIn(ctx, trustfile.Settings(filepath.Join(keyDir, ".claude/settings.local.json")), nil, servers)
 	}

@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -39,29 +40,28 @@ func (s Session) Find(ctx context.Context) ([]finding.Finding, error) {
 	}
 	for i := range findings {
 		findings[i].ID = WouldPrompt.ID
-		findings[i].Severity = finding.Note
-		if s.Interactive {
-			findings[i].Severity = finding.Error
+		findings[i].Severity = cmp.Or(findings[i].Severity, finding.Error)
+		if !s.Interactive {
+			findings[i].Severity = finding.Note
 		}
 	}
 	return findings, nil
 }
 
-// Terminal describes the session to the probe, with nothing in it that could run the repository's code.
-func (s Session) Terminal() probe.Terminal {
+// ForProbe describes the session to the probe, with nothing in it that could run the repository's code.
+func (s Session) ForProbe() (probe.Terminal, error) {
+	masked, err := s.RepositoryVariables()
 	terminal := probe.Terminal{
-		Dir: s.Dir, Config: s.Project.Config.Path, APIKey: keyInUse(s.Project).value,
+		Dir: s.Dir, Config: s.Config.Path, APIKey: keyInUse(s.Project).value, Masked: masked,
 		AllowsBypass: s.Flags.AllowsBypass, BypassAccepted: s.settingsAcceptBypass(),
 	}
 	mode := s.Mode()
 	if mode.File != nil && mode.File.Scope == settings.User {
 		terminal.UserMode = mode.Name
-	} else if mode.Name == bypassMode {
+	} else if mode.File != nil || s.Flags.PermissionMode != "" {
 		terminal.Mode = mode.Name
-	} else {
-		terminal.Mode = s.Flags.PermissionMode
 	}
-	return terminal
+	return terminal, err
 }
 
 // configHoldsAny reports whether the config has one of the values already, or will have.
@@ -71,7 +71,7 @@ func (s Session) configHoldsAny(ctx context.Context, values ...trustfile.Edit) (
 		distinct[identity(e)] = true
 	}
 	isPlanned := func(e trustfile.Edit) bool { return distinct[identity(e)] }
-	lacking, err := s.Project.Config.Needed(ctx, values)
+	lacking, err := s.Config.Needed(ctx, values)
 	return len(lacking) < len(distinct) || slices.ContainsFunc(s.Planned.Config, isPlanned), err
 }
 

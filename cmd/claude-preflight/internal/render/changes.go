@@ -39,7 +39,11 @@ func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
 		p.linef("  the key is shared with the worktree %s", dir)
 	}
 	for _, value := range w.Values {
-		p.linef("%s %s in %s", say("set", "would set"), value.Name, value.File)
+		verb := say("set", "would set")
+		if value.Removed {
+			verb = say("cleared", "would clear")
+		}
+		p.linef("%s %s in %s", verb, value.Name, value.File)
 	}
 	if w.InPlace {
 		p.linef("  %s cannot be replaced, as on a single-file mount, so the write was not atomic", w.Config)

@@ -98,6 +98,9 @@ func proven(w *preflight.Workspace) string {
 	if w.Mode != "" {
 		text += ", permission mode " + w.Mode
 	}
+	if w.ReachedPrompt {
+		text += ", terminal session reached its prompt"
+	}
 	if w.Live {
 		text += ", live prompt answered"
 	}
