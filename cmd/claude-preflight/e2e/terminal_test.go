@@ -128,7 +128,11 @@ func TestTerminalOnboardingAndTheModeOfferNeedNoConsent(t *testing.T) {
 		m.expect(0, "trust .")
 		lacks(t, m.Read(m.Config), "Onboarding", "Nudge", "ApiKey")
 		equal(t, m.worksUnattended(), false)
-		equal(t, m.waitsAt("check "+terminalReady), "api-key "+onlyIf(m.since(358), "mode-offer ")+"onboarding")
+		dialogs := "api-key onboarding"
+		if m.since(358) {
+			dialogs = "api-key mode-offer onboarding"
+		}
+		equal(t, m.waitsAt("check "+terminalReady), dialogs)
 
 		ready := m.finds(terminalReady)
 		equal(t, ready.ReachedPrompt, true)
