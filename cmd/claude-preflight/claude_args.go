@@ -8,7 +8,7 @@ import (
 var (
 	// A line of this form is one flag whose value has spaces and no quotes, as in --settings=my settings.json.
 	oneValue = regexp.MustCompile(`^(--[\w-]+=|--settings[ \t]+)([^"'\s].*)$`)
-	nextFlag = regexp.MustCompile(`\s(--?[a-zA-Z]|#|\\$)`)
+	nextFlag = regexp.MustCompile(`\s(--?[a-zA-Z]|#|\\$)|\\ `)
 )
 
 // splitClaudeArgs splits each --claude-arg into words as a shell would, but expands nothing.
