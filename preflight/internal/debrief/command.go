@@ -36,15 +36,13 @@ func (at place) commandNeeds(text string) need {
 	for _, statement := range file.Stmts {
 		line.statement(statement)
 	}
-	whole := []string{strings.TrimSpace(text)}
 	switch {
 	case line.obstacle != (obstacle{}):
 		return need{obstacle: line.obstacle}
 	case line.hasExpansion && line.parts > 1, len(line.commands)+len(line.outputs) == 0:
 		return need{obstacle: tooComplex}
-	case line.hasExpansion, len(line.commands) > 1 && !line.hasPipe && len(line.outputs) == 0 && isPlainText(text):
-		line.commands = whole
-		line.outputs = nil
+	case line.hasExpansion:
+		line.commands = []string{strings.TrimSpace(text)}
 	}
 
 	var rules []string
@@ -58,7 +56,11 @@ func (at place) commandNeeds(text string) need {
 	for _, path := range line.outputs {
 		rules = append(rules, at.pathRule("Edit", path))
 	}
-	return need{rules: rules}
+	found := need{rules: rules}
+	if !line.hasPipe && len(line.outputs) == 0 && isPlainText(text) && !strings.Contains(text, "*") {
+		found.whole = formatRule("Bash", strings.TrimSpace(text))
+	}
+	return found
 }
 
 func (l *commandLine) stop(reason obstacle) { l.obstacle = cmp.Or(l.obstacle, reason) }

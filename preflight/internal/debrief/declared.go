@@ -1,6 +1,8 @@
 package debrief
 
 import (
+	"strings"
+
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
@@ -10,8 +12,12 @@ import (
 type declared struct {
 	anchors              rule.Anchors
 	grants, restrictions *rule.Index[*settings.Entry]
-	hasGuard             bool
+	// patterns are the Bash restrictions with a wildcard inside, which an index does not match.
+	patterns []*settings.Entry
+	hasGuard bool
 }
+
+const maxPatterns = 200
 
 func declaredIn(p *project.Project) declared {
 	d := declared{
@@ -29,6 +35,10 @@ func declaredIn(p *project.Project) declared {
 				d.restrictions.Add(entry.Placed, entry)
 			} else if entry.List == settings.Allow {
 				d.grants.Add(entry.Placed, entry)
+			}
+			hasInnerStar := entry.Tool == "Bash" && strings.Contains(strings.TrimSuffix(entry.Spec, "*"), "*")
+			if entry.Restricts && hasInnerStar && len(d.patterns) < maxPatterns {
+				d.patterns = append(d.patterns, entry)
 			}
 		}
 	}
@@ -66,6 +76,11 @@ func (d declared) restriction(rules []string) *settings.Entry {
 		if placed.IsPath() {
 			covering = append(covering, d.restrictions.Covering(d.place(placed.Tool))...)
 		}
+		for _, entry := range d.patterns {
+			if placed.Tool == "Bash" && matchesWildcards(entry.Spec, placed.Spec) {
+				covering = append(covering, entry)
+			}
+		}
 		if len(covering) > 0 {
 			return covering[0]
 		}
@@ -73,4 +88,16 @@ func (d declared) restriction(rules []string) *settings.Entry {
 	return nil
 }
 
-func (d declared) hasDead([]string) bool { return false }
+// matchesWildcards reports whether text fits a pattern that has at least one star.
+func matchesWildcards(pattern, text string) bool {
+	parts := strings.Split(pattern, "*")
+	rest, fits := strings.CutPrefix(text, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		_, after, found := strings.Cut(rest, part)
+		rest = after
+		fits = fits && found
+	}
+	return fits && strings.HasSuffix(rest, parts[len(parts)-1])
+}
+
+func (d declared) isDead(string) bool { return false }

@@ -3,6 +3,7 @@ package debrief
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"claude-preflight/preflight/finding"
@@ -77,13 +78,10 @@ func explain(refusal probe.Refusal, at place, declared declared) Denial {
 		d.cure = "No allow rule wins over an ask rule. Remove or narrow that rule if the job needs the call."
 	case needed.obstacle.cure != "":
 		d.cure = needed.obstacle.cure
-	case slices.ContainsFunc(needed.rules, isAltered):
-		d.cure = unfitToShow(needed.rules).cure
-	case d.Cause == probe.CauseUnknown && declared.hasGuard, declared.hasDead(needed.rules):
-		d.cure = noNarrow.cure
+	case d.Cause == probe.CauseUnknown && declared.hasGuard:
+		d.cure = maybeGuard.cure
 	default:
-		d.Rules = needed.rules
-		d.cure = allowCure(needed.rules, declared)
+		d.Rules, d.cure = suggest(needed, declared)
 	}
 	return d
 }
@@ -108,22 +106,29 @@ var cures = map[probe.Cause]string{
 		"starts. If the job is not meant to have it, waive this.",
 }
 
-func allowCure(rules []string, declared declared) string {
-	missing := slices.DeleteFunc(slices.Clone(rules), declared.allows)
-	if len(missing) == 0 {
-		return "The settings allow it now. If they did then, the job did not load them, as in an untrusted workspace: " +
-			"start it with `claude-preflight run`."
+// suggest returns the fewest rules that the settings lack, if they are fit to be copied.
+func suggest(needed need, declared declared) (rules []string, cure string) {
+	rules = slices.DeleteFunc(slices.Clone(needed.rules), declared.allows)
+	isAllowed := len(rules) == 0 || needed.whole != "" && declared.allows(needed.whole)
+	if isAllowed {
+		rules = needed.rules
+	}
+	if len(rules) > 1 && needed.whole != "" && !isAltered(needed.whole) {
+		rules = []string{needed.whole}
+	}
+	switch {
+	case slices.ContainsFunc(rules, func(text string) bool { return secret.Hide(text) != text }):
+		return nil, hasSecret.cure
+	case slices.ContainsFunc(rules, isAltered), slices.ContainsFunc(rules, declared.isDead):
+		return nil, noNarrow.cure
+	case isAllowed:
+		return rules, "The settings allow it now. If they did then, the job did not load them, as in an untrusted " +
+			"workspace: start it with `claude-preflight run`."
 	}
 	var quoted []string
-	for _, text := range missing {
-		quoted = append(quoted, `"`+strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)+`"`)
+	for _, text := range rules {
+		quoted = append(quoted, strconv.QuoteToGraphic(text))
 	}
-	return "Add " + strings.Join(quoted, ", ") + " to permissions.allow in .claude/settings.json if the job needs it."
-}
-
-func unfitToShow(rules []string) obstacle {
-	if slices.ContainsFunc(rules, func(text string) bool { return secret.Hide(text) != text }) {
-		return hasSecret
-	}
-	return noNarrow
+	return rules, "If the job needs it, add " + strings.Join(quoted, ", ") + " to permissions.allow in " +
+		".claude/settings.json."
 }

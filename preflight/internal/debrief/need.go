@@ -14,7 +14,9 @@ import (
 
 // need is what it takes to allow a call: all of the rules, or if there is an obstacle something other than a rule.
 type need struct {
-	rules    []string
+	rules []string
+	// whole is one rule that does as well as all of them, if there is one.
+	whole    string
 	obstacle obstacle
 	// isOutside is true for a file outside the job's directory. A rule can allow that.
 	isOutside bool
@@ -37,6 +39,8 @@ var (
 	afterCd    = obstacle{cure: "After a cd, claude asks about this whatever is allowed. " + useScript}
 	hasSecret  = obstacle{cure: "A rule for it could hold a credential. " + useScript}
 	noNarrow   = obstacle{cure: "No narrow rule can be made of it. Write one by hand if the job needs this call."}
+
+	maybeGuard = obstacle{cure: "A guard may have stopped it. The session's transcript or stream would tell."}
 
 	protectedPath = obstacle{probe.CauseProtected,
 		"No rule opens this path. Have the job write somewhere else, or make the change outside Claude Code."}
