@@ -143,6 +143,8 @@ func (m machine) everyRefusal() (calls, subagent []rig.Call, causes map[string]s
 	return calls, subagent, causes
 }
 
+func isOfSubagent(call, _ string) bool { return strings.HasSuffix(call, "sub)") }
+
 func (m machine) loseTranscripts() { m.Sh("mv ~/.claude/projects ../projects") }
 
 func TestDebriefGivesEachCauseInEachForm(t *testing.T) {
@@ -161,9 +163,6 @@ func TestDebriefGivesEachCauseInEachForm(t *testing.T) {
 			}
 
 			m.loseTranscripts()
-			if name == "dontAsk" {
-				want["Bash(touch hookask)"] = "not-granted"
-			}
 			w = m.debrief("../out")
 			equal(t, m.causesIn(w), want)
 			equal(t, slices.Contains(otherFindings(w), "guard-failed"), m.since(358))
@@ -175,7 +174,6 @@ func TestDebriefGivesEachCauseInEachForm(t *testing.T) {
 
 			// The Action stops at the first result, which the subagent can outlive.
 			m.Write("../execution", executionFile(t, m.Read("../out")))
-			isOfSubagent := func(call, _ string) bool { return strings.HasSuffix(call, "sub)") }
 			got := m.causesIn(m.debrief("../execution"))
 			maps.DeleteFunc(got, isOfSubagent)
 			maps.DeleteFunc(want, isOfSubagent)
@@ -191,8 +189,14 @@ func TestDebriefGivesEachCauseInEachForm(t *testing.T) {
 		equal(t, m.causesIn(m.debrief("../out")), want)
 		equal(t, otherFindings(m.debrief("../out")), both)
 
+		// This form has only the hook's own words, and of a background subagent only the list of its denials.
 		m.loseTranscripts()
-		want["Bash(touch hookask)"] = "not-granted" // It has only the hook's own words.
+		want["Bash(touch hookask)"] = "not-granted"
+		for call, cause := range want {
+			if isOfSubagent(call, cause) {
+				want[call] = "unknown"
+			}
+		}
 		equal(t, m.causesIn(m.debrief("../out")), want)
 	})
 

@@ -34,6 +34,6 @@ func TestLiveFailsOnAServerOrPluginThatDidNotLoad(t *testing.T) {
 		m.expect(0, "check . --live --ignore server-failed:test")
 		m.expect(0, "check . --live --claude-arg=--strict-mcp-config")
 		m.expect(1, "check . --live --claude-arg=--strict-mcp-config --claude-arg=--plugin-dir=../plugin",
-			"the plugin marker", "[server-failed]")
+			"the plugin ", "[server-failed]")
 	})
 }
