@@ -47,7 +47,7 @@ run() {
     ip link set lo up; mount --bind "$root" "$root"; cd "$root"
     mount -t proc proc proc; mount --rbind /dev dev; mount --bind "$0" workspace
     eval "$set_up"; mount -o remount,bind,ro "$root"
-    exec chroot --userspec="$user" . "$@"' "$scratch/app" "$root" "$1" "$2" "${entrypoint[@]}" "${@:3}"
+    exec chroot --userspec="$user" . env -C /workspace "$@"' "$scratch/app" "$root" "$1" "$2" "${entrypoint[@]}" "${@:3}"
 }
 
 extra=()
