@@ -85,6 +85,12 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 		{unmatchable, "Bash(touch :*)", "Bash touch a"},
 		{unmatchable, "Bash(touch :* )", "Bash touch a"},
 		{unmatchable, "Bash(command:touch *)", "Bash touch a"},
+		{unmatchable, "Bash(command=*touch*)", "Bash touch a"},
+		{unmatchable, `Bash(cmd = "touch *")`, "Bash touch a"},
+		{unmatchable, "Read(file_path=**/.env)", "Read .env"},
+		{unmatchable, "Read(path:a)", "Read a"},
+		{unconsulted, "Write(file_path=secrets/**)", "Write secrets/a"},
+		{unmatchable, "WebFetch(domain=127.0.0.1)", "WebFetch https://127.0.0.1:1/a"},
 		{unmatchable, "WebFetch(127.0.0.1)", "WebFetch https://127.0.0.1:1/a"},
 		{unmatchable, "WebFetch(https://127.0.0.1/*)", "WebFetch https://127.0.0.1:1/a"},
 		{unmatchable, "WebFetch(domain:127.0.0.1:1)", "WebFetch https://127.0.0.1:1/a"},
@@ -110,7 +116,6 @@ func TestDeadRulesWithNoMechanicalFix(t *testing.T) {
 	}{
 		{"error unmatchable-rule", `"deny": ["Read(../tmp/a)"]`, `"deny": ["Read(/ROOT/tmp/a)"]`, "Read ../tmp/a"},
 		{"error unmatchable-rule", `"deny": ["Read($TMPDIR/a)"]`, `"deny": ["Read(/ROOT/tmp/a)"]`, "Read ../tmp/a"},
-		{"warning unmatchable-rule", `"deny": ["Bash(touch:* b)"]`, `"deny": ["Bash(touch * b)"]`, "Bash touch a b"},
 		{"error unknown-key", `"denny": ["Bash(touch *)"]`, `"deny": ["Bash(touch *)"]`, "Bash touch a"},
 		{"error unknown-key", `}, "deny": ["Bash(touch *)"], "a": {`, `"deny": ["Bash(touch *)"]`, "Bash touch a"},
 		{"error unknown-key", `}, "disallowedTools": ["Bash(touch *)"], "a": {`, `"deny": ["Bash(touch *)"]`, "Bash touch a"},
@@ -138,6 +143,7 @@ func TestADeadGrantOpensNothing(t *testing.T) {
 		{"unconsulted-path-rule", `"allow": ["Write(out/**)"]`, "Write out/a", `"allow": ["Edit(out/**)"]`, ""},
 		{"unmatchable-rule", `"allow": ["Bash(touch * && mkdir *)"]`, "Bash touch a && mkdir b", `"allow": ["Bash(touch *)", "Bash(mkdir *)"]`, ""},
 		{"unmatchable-rule", `"allow": ["mcp__*"]`, "mcp__my_srv__ping", `"allow": ["mcp__my_srv__*"]`, ""},
+		{"unmatchable-rule", `"allow": ["Bash(touch a/**:*)"]`, "Bash touch a/b", `"allow": ["Bash(touch a/*)"]`, ""},
 		{"shadowed-allow", `"allow": ["Bash(touch a)"], "deny": ["Bash(touch:*)"]`, "Bash touch a", `"allow": ["Bash(touch a)"]`, ""},
 		{"shadowed-allow", `"allow": ["Edit(out/a)"], "ask": ["Edit(out/**)"]`, "Write out/a", `"allow": ["Edit(out/a)"]`, ""},
 		{"protected-path", `"allow": ["Edit(.claude/notes/**)"]`, "Write .claude/notes/a", `"allow": ["Edit(notes/**)"]`, "Write notes/a"},
@@ -160,9 +166,14 @@ func TestADeadGrantOpensNothing(t *testing.T) {
 
 func TestNoRuleOpensAProtectedPath(t *testing.T) {
 	t.Parallel()
-	for path := range strings.FieldsSeq(`.vscode/a .idea/a .husky/a .cargo/a .devcontainer/a .yarn/a .mvn/a sub/.claude/a
-		.gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .envrc .yarnrc .yarnrc.yml .bazelrc
-		.pre-commit-config.yaml lefthook.yml .devcontainer.json .ripgreprc .mcp.json .claude.json`) {
+	// The list in Claude Code's manual.
+	paths := strings.Fields(`.git/a .config/git/a .vscode/a .idea/a .husky/a .cargo/a .devcontainer/a .yarn/a .mvn/a
+		sub/.claude/a .gitconfig .gitmodules .bashrc .bash_profile .bash_login .bash_aliases .bash_logout .zshrc .zprofile
+		.zshenv .zlogin .zlogout .profile .envrc .npmrc .yarnrc .yarnrc.yml .pnp.cjs .pnp.loader.mjs .pnpmfile.cjs
+		bunfig.toml .bunfig.toml .bazelrc .bazelversion .bazeliskrc .pre-commit-config.yaml lefthook.yml lefthook.yaml
+		.lefthook.yml .lefthook.yaml gradle/gradle-wrapper.properties maven-wrapper.properties .devcontainer.json
+		.ripgreprc pyrightconfig.json .mcp.json .claude.json`)
+	for _, path := range paths {
 		onEachBuild(t, path, func(t *testing.T, m machine) {
 			m.Write(localFile, `{"permissions": {"allow": ["Edit(`+path+`)"]}}`)
 			m.finds("audit", "warning protected-path")
@@ -212,6 +223,8 @@ func TestLookalikesThatWork(t *testing.T) {
 		`"Read(a\\[1\\])"`:                   {"Read a[1]", ""},
 		`"Bash(touch a | sh)"`:               {"Bash touch a | sh", ""},
 		`"Bash(touch 'a|b' *)"`:              {"Bash touch 'a|b' c", ""},
+		`"Bash(npm run db:drop)"`:            {"Bash npm run db:drop", ""},
+		`"Bash(git push origin HEAD:main)"`:  {"Bash git push origin HEAD:main", ""},
 		`"Bash(touch a:*)"`:                  {"Bash touch a", ""},
 		`"Write(.env)", "Read(.env)"`:        {"Write .env", "warning unconsulted-path-rule"},
 		`"Write(x/a.pem)", "Edit(**/*.pem)"`: {"Write x/a.pem", "warning unconsulted-path-rule"},
@@ -237,13 +250,12 @@ func TestAWiderAllowInAnotherFileWins(t *testing.T) {
 // Our verdict rests on a table of releases here, so it is set against what each one does.
 func TestBehaviourThatDependsOnTheRelease(t *testing.T) {
 	t.Parallel()
-	onlyIf := func(applies bool, finding string) string { return map[bool]string{true: finding}[applies] }
 	onEachBuild(t, "deny across a pipe", func(t *testing.T, m machine) {
 		m.Write(settingsFile, `{"permissions": {"deny": ["Bash(touch * | sh)"]}}`)
 		permitted := m.permits("Bash touch a | sh")
 		equal(t, permitted, !m.since(257))
 		m.finds(".", onlyIf(permitted, "error unmatchable-rule"))
-		m.finds("audit", "warning unmatchable-rule")
+		m.finds("audit")
 	})
 	onEachBuild(t, "bypass mode", func(_ *testing.T, m machine) {
 		m.Env = append(m.Env, "IS_SANDBOX=1") // lets root use the mode

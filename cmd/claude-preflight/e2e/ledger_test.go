@@ -246,8 +246,9 @@ func TestATrackedLocalFileNeedsTrust(t *testing.T) {
 		m.Write(localFile, allowTouch)
 		m.finds("check")
 		m.Sh("git add -f " + localFile)
-		m.finds("check", "error ignored-settings", "warning tracked-local-settings")
-		m.finds(".", "warning tracked-local-settings")
+		m.finds("check", "error ignored-settings")
+		m.finds(".")
+		m.finds("audit", "warning tracked-local-settings")
 	})
 }
 
@@ -275,7 +276,7 @@ func TestManagedPolicy(t *testing.T) {
 			for _, rule := range m.finds(".", policy.want).Rules {
 				equal(t, rule.Status == preflight.Active, policy.denies || rule.Scope == "managed")
 			}
-			m.finds("audit", policy.want)
+			m.finds("audit") // which judges the repository, and not this machine
 			m.Write(".env", "secret")
 			equal(t, m.Permits(m.read(".env"), "go"), !policy.denies)
 			equal(t, m.Exists("hooked"), !strings.Contains(name, "hooks"))
