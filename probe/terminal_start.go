@@ -41,7 +41,7 @@ type terminalSettings struct {
 
 // terminalEnv keeps a session from what it would otherwise do unasked, even with non-essential traffic off.
 var terminalEnv = []string{
-	"TERM=xterm-256color", "TMUX=", "TMUX_PANE=", "CLAUDE_AX_SCREEN_READER=0",
+	"TERM=xterm-256color", "TMUX=", "TMUX_PANE=", "CLAUDE_AX_SCREEN_READER=0", "GSETTINGS_BACKEND=memory",
 	"HTTPS_PROXY=http://127.0.0.1:1", "https_proxy=http://127.0.0.1:1", "NO_PROXY=", "no_proxy=",
 	"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1", "CLAUDE_CODE_DISABLE_CRON=1",
 	"CLAUDE_CODE_AUTO_CONNECT_IDE=false", "CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL=1",

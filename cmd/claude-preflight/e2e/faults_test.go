@@ -155,6 +155,16 @@ func TestParallelProcessesKeepEveryKey(t *testing.T) {
 	}
 }
 
+// awaitLockOrWrite returns as soon as the config is locked, or no longer has its old size.
+func (m machine) awaitLockOrWrite(oldSize int64) {
+	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		info, err := os.Stat(m.Config)
+		if err != nil || info.Size() != oldSize || m.Exists(m.Config+".lock") {
+			return
+		}
+	}
+}
+
 func TestAKillAtAnyMomentLeavesAWholeConfig(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
@@ -166,11 +176,18 @@ func TestAKillAtAnyMomentLeavesAWholeConfig(t *testing.T) {
 
 	random := rand.New(rand.NewPCG(1, 2))
 	outcomes := map[string]int{}
-	for range 100 {
+	underLock := 0
+	for round := range 100 {
 		m.Write(m.Config, old)
 		cmd := m.Command(binary, "trust", ".")
 		rig.Must(t, cmd.Start())
-		time.Sleep(time.Duration(random.Int64N(int64(whole * 3 / 2))))
+		// Every other kill is aimed at the lock, which a busy machine could otherwise miss each time.
+		if round%2 == 0 {
+			time.Sleep(time.Duration(random.Int64N(int64(whole * 3 / 2))))
+		} else {
+			m.awaitLockOrWrite(int64(len(old)))
+			time.Sleep(time.Duration(random.Int64N(int64(5 * time.Millisecond))))
+		}
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		outcome := map[string]string{old: "old", updated: "new"}[m.Read(m.Config)]
@@ -179,10 +196,14 @@ func TestAKillAtAnyMomentLeavesAWholeConfig(t *testing.T) {
 		}
 		if os.Remove(m.Config+".lock") == nil {
 			outcome += ", killed under the lock"
+			underLock++
 		}
 		outcomes[outcome]++
 	}
 	t.Log(outcomes)
+	if underLock == 0 {
+		t.Fatal("no kill landed under the lock, so nothing was tested")
+	}
 
 	m.Write(m.Config, old)
 	m.Sh("mkdir ~/.claude.json.lock; find ~ -exec touch -d '1 minute ago' {} +")
