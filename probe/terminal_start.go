@@ -35,17 +35,21 @@ type terminalSettings struct {
 	Permissions     Permissions `json:"permissions"`
 	BypassAccepted  bool        `json:"skipDangerousModePermissionPrompt,omitzero"`
 	DisableAllHooks bool        `json:"disableAllHooks"`
+	// ReducedMotion keeps claude from asking the desktop's settings, which writes to the home.
+	ReducedMotion bool `json:"prefersReducedMotion"`
 	// Env wins over the env in the config.
 	Env map[string]string `json:"env"`
 }
 
 // terminalEnv keeps a session from what it would otherwise do unasked, even with non-essential traffic off.
 var terminalEnv = []string{
-	"TERM=xterm-256color", "TMUX=", "TMUX_PANE=", "CLAUDE_AX_SCREEN_READER=0", "GSETTINGS_BACKEND=memory",
+	"TERM=xterm-256color", "TMUX=", "TMUX_PANE=", "CLAUDE_AX_SCREEN_READER=0",
 	"HTTPS_PROXY=http://127.0.0.1:1", "https_proxy=http://127.0.0.1:1", "NO_PROXY=", "no_proxy=",
 	"CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL=1", "CLAUDE_CODE_DISABLE_CRON=1",
 	"CLAUDE_CODE_AUTO_CONNECT_IDE=false", "CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL=1",
 	"CLAUDE_CODE_PLUGIN_SEED_DIR=", "CLAUDE_CODE_PLUGIN_CACHE_DIR=",
+	// Some releases run a plain `git status`, which starts the programs that the checkout's git config names.
+	"GIT_DIR=/dev/null",
 	// A provider would look for its credentials. Bare and safe mode run the repository's commands.
 	"CLAUDE_CODE_USE_BEDROCK=", "CLAUDE_CODE_USE_VERTEX=", "CLAUDE_CODE_USE_FOUNDRY=", "CLAUDE_CODE_USE_MANTLE=",
 	"CLAUDE_CODE_USE_ANTHROPIC_AWS=", "ANTHROPIC_AUTH_TOKEN=", "CLAUDE_CODE_OAUTH_TOKEN=",
@@ -82,7 +86,10 @@ func (t Terminal) fill(userDir string, env map[string]string) error {
 	if err := os.Mkdir(userDir, 0o700); err != nil {
 		return err
 	}
-	settings, err := json.Marshal(terminalSettings{Permissions{DefaultMode: t.UserMode}, t.BypassAccepted, true, env})
+	settings, err := json.Marshal(terminalSettings{
+		Permissions: Permissions{DefaultMode: t.UserMode}, BypassAccepted: t.BypassAccepted,
+		DisableAllHooks: true, ReducedMotion: true, Env: env,
+	})
 	if err != nil {
 		return err
 	}

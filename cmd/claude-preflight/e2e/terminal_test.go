@@ -162,6 +162,7 @@ func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 		"server unusable":    {setUp: `echo '{"mcpServers": {"db": {"url": "http://127.0.0.1:1"}}}' >.mcp.json`},
 		"bypass on offer":    {arg: "--allow-dangerously-skip-permissions"},
 		"bypass accepted":    {`echo '{"skipDangerousModePermissionPrompt": true}' >$L`, terminalBypass},
+		"bypass by default":  {setUp: `echo '{"permissions": {"defaultMode": "bypassPermissions"}}' >$L`},
 		"added directory":    {arg: "--add-dir=../extra"},
 		"added and trusted":  {"claude-preflight trust ../extra", "--add-dir=../extra"},
 		"key of the project": {setUp: `echo '{"env": {"ANTHROPIC_API_KEY": "made-up-too"}}' >$L`},

@@ -9,7 +9,7 @@ import (
 	"claude-preflight/preflight"
 )
 
-const terminalTrustAll = "trust . --interactive --accept=api-key,mcp,imports,bypass"
+const terminalTrustAll = "trust --interactive --accept=api-key,mcp,imports,bypass ."
 
 func TestTerminalValuesAreListedWrittenOnceAndWithdrawn(t *testing.T) {
 	t.Parallel()
@@ -34,7 +34,7 @@ func TestTerminalValuesAreListedWrittenOnceAndWithdrawn(t *testing.T) {
 
 	written := m.expect(0, terminalTrustAll+" -v --format=json")
 	lacks(t, written.Stdout+written.Stderr, "QRSTUV")
-	equal(t, strings.Count(written.Stderr, "config="+m.Config+" "), 2) // resolved, and one write
+	equal(t, strings.Count(written.Stderr, "set trust"), 2) // one write to each file
 	equal(t, m.Read(m.Config), expand(`{"n":1.0,"customApiKeyResponses":{"rejected":["old"],"approved":["TAIL"]},
 		"hasCompletedOnboarding":true,"hasSeenAutoDefaultNudge":true,
 		"projects":{"DIR":{"hasClaudeMdExternalIncludesApproved":true,"hasTrustDialogAccepted":true}}}`))
