@@ -12,6 +12,8 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
+    # Nothing here needs HTTP/2, which is over half a megabyte.
+    tags: [nethttpomithttp2]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the action under act: passing, failing with an annotation, and on a fork's event.
+# Runs the action under act: passing, failing with an annotation, on a fork's event, and in debrief mode.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/scratch.sh
@@ -19,6 +19,11 @@ jobs:
         with:
           mode: ${{ vars.MODE }}
           claude-version: ${{ vars.VERSION }}
+          claude-args: --permission-mode acceptEdits --allowedTools "Bash(touch marker),Read"
+          expect: |
+            allow Bash(touch marker)
+            deny Read(.env)
+          execution-file: ${{ vars.EXECUTION_FILE }}
       - if: always()
         run: echo "result=$RESULT ignored=$IGNORED claude=$("$CLAUDE" --version)" && test -s "$REPORT"
         env:
@@ -32,6 +37,10 @@ jobs:
           mode: untrust
 YAML
 echo '{"pull_request": {"head": {"repo": {"id": 2}}, "base": {"repo": {"id": 1}}}}' >"$scratch/fork.json"
+cat >"$scratch/execution.json" <<'JSON'
+[{"type": "result", "subtype": "success", "session_id": "s", "permission_denials":
+  [{"tool_name": "Bash", "tool_use_id": "1", "tool_input": {"command": "touch marker"}}]}]
+JSON
 version=$(tail -n 1 .claude-versions)
 
 # The job may reach the package registries and Go's caches, as this shell does, and nothing else of it.
@@ -49,7 +58,9 @@ workflow() {
 }
 
 expect 0 "result=ok ignored=0 claude=$version" workflow push --var MODE=run
+grep -q "2 tests: 2 passed" "$scratch/output"
 grep -q "trust removed" "$scratch/output"
 expect 1 "::error file=.claude/settings.json,line=3,col=5,title=ignored-settings::" workflow push --var MODE=check
 grep -q "result=failed ignored=1" "$scratch/output"
 expect 1 "result=refused" workflow pull_request --var MODE=run --eventpath "$scratch/fork.json"
+expect 1 "title=call-denied::" workflow push --var MODE=debrief --var "EXECUTION_FILE=$scratch/execution.json"

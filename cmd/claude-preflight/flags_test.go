@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,4 +103,31 @@ func TestTheReferenceHasEveryFlag(t *testing.T) {
 			t.Errorf("%s is missing", flag)
 		}
 	}
+}
+
+func TestTheReferenceHasEveryJSONField(t *testing.T) {
+	reference, err := os.ReadFile("../../docs/reference.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var check func(reflect.Type)
+	check = func(kind reflect.Type) {
+		for kind.Kind() == reflect.Slice || kind.Kind() == reflect.Pointer {
+			kind = kind.Elem()
+		}
+		if kind.Kind() != reflect.Struct {
+			return
+		}
+		for _, field := range reflect.VisibleFields(kind) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if name == "" || name == "-" {
+				continue
+			}
+			if !strings.Contains(string(reference), "`"+name+"`") {
+				t.Errorf("%s of %s is missing", name, kind)
+			}
+			check(field.Type)
+		}
+	}
+	check(reflect.TypeFor[preflight.Report]())
 }
