@@ -1,37 +1,8 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 )
-
-func TestAGuardHookThatFailsOpen(t *testing.T) {
-	t.Parallel()
-	const opens, guard = "error hook-fails-open", `"$CLAUDE_PROJECT_DIR"/guard`
-	for name, c := range map[string]struct{ matcher, command, setUp, finding string }{
-		"sound":             {"Bash", guard, "", ""},
-		"regexp":            {"Bash(.*)", guard, "", ""},
-		"through bash":      {"Edit|Bash", "bash guard", "chmod -x guard", ""},
-		"with a fallback":   {"Bash", "./none || exit 2", "", ""},
-		"missing":           {"Bash", guard, "rm guard", opens},
-		"missing for bash":  {"Bash", "bash none.sh", "", opens},
-		"missing for node":  {"Bash", "node none.js", "", opens},
-		"missing in python": {"Bash", "python3 none.py", "", "warning hook-fails-open"},
-		"not executable":    {"Bash", guard, "chmod -x guard", opens},
-		"CRLF":              {"Bash", guard, `printf '#!/bin/sh\r\nexit 2\r\n' >guard`, opens},
-		"lower case":        {"bash", guard, "", opens},
-		"a rule":            {"Bash(touch *)", guard, "", opens},
-		"a wildcard rule":   {"Bash(*)", guard, "", opens},
-	} {
-		onEachBuild(t, name, func(t *testing.T, m machine) {
-			m.Write("guard", "#!/bin/sh\nexit 2\n")
-			m.Sh(c.setUp)
-			m.Write(settingsFile, fmt.Sprintf(`{"hooks": {"PreToolUse": [{"matcher": %q, "hooks": [{"type": "command", "command": %q}]}]}}`, c.matcher, c.command))
-			m.finds("audit", c.finding)
-			equal(t, m.permits("Bash touch a"), c.finding == opens)
-		})
-	}
-}
 
 const skillFile = ".claude/skills/s/SKILL.md"
 

@@ -7,50 +7,153 @@ import (
 	"slices"
 	"strings"
 
-	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/spelling"
 )
 
-const maxMatcher = 500
+const (
+	maxMatcher   = 500
+	neverForTool = "never runs for the tool that it names"
+)
 
-func judgeMatcher(file *settings.File, matcher *jsontree.Node) []finding.Finding {
+var (
+	// Claude takes such a matcher as a list of names, and any other as a JavaScript pattern.
+	nameList = regexp.MustCompile(`^[\w ,|-]+$`)
+	// JavaScript has no flags inside a pattern, but for those of a group.
+	inlineFlags = regexp.MustCompile(`^\(\?[a-z]+\)`)
+	// These faults of a pattern are faults in JavaScript too.
+	patternFaults = []syntax.ErrorCode{
+		syntax.ErrMissingRepeatArgument, syntax.ErrInvalidRepeatOp, syntax.ErrMissingParen, syntax.ErrUnexpectedParen,
+		syntax.ErrMissingBracket, syntax.ErrTrailingBackslash,
+	}
+)
+
+func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault {
 	text := matcher.Str()
-	if len(text) > maxMatcher {
+	if text == "" || text == "*" || len(text) > maxMatcher {
 		return nil
 	}
-	mended, fix := mendMatcher(text)
-	if mended == text {
+	var fault *hookFault
+	switch {
+	case !nameList.MatchString(text):
+		fault = patternFault(text)
+	case !strings.Contains(text, "-") || !version.Lacks(claudecode.MatcherHyphens):
+		fault = nameListFault(text)
+	}
+	if fault == nil {
 		return nil
 	}
-	return []finding.Finding{{
-		Severity: finding.Error, Location: file.Locate(matcher.Span), Subject: text, Replacement: jsontree.Quote(mended),
-		Message: "this guard never runs for the tool that it names", Fix: fix + " Use " + jsontree.Quote(mended) + ".",
-	}}
+	fault.about = matcher
+	if fault.replacement != "" {
+		fault.cure = "Use " + jsontree.Quote(fault.replacement) + "."
+	}
+	return fault
 }
 
-func mendMatcher(text string) (mended, why string) {
-	if asRule := rule.Parse(text); asRule.Flaw == rule.Sound && asRule.RawSpec != "" && claudecode.IsTool(asRule.Tool) {
-		pattern, err := regexp.Compile(text)
-		var invalid *syntax.Error
-		if errors.As(err, &invalid) && (invalid.Code == syntax.ErrMissingRepeatArgument || invalid.Code == syntax.ErrInvalidRepeatOp) ||
-			err == nil && !strings.Contains(text, "mcp__") && !slices.ContainsFunc(claudecode.Tools, pattern.MatchString) {
-			return asRule.Tool, `A matcher sees the tool's name only; a rule goes into the hook's "if".`
-		}
-	}
+func matcherNames(text string) []string {
 	names := strings.FieldsFunc(text, func(c rune) bool { return c == '|' || c == ',' })
-	if strings.ContainsAny(text, `.*+?^$()[]{}\`) {
-		return text, ""
-	}
-	mended = text
 	for i, name := range names {
-		if meant := spelling.LikelyMeant(strings.TrimSpace(name), claudecode.Tools); meant != "" && !strings.Contains(text, meant) {
-			names[i] = meant
-			mended = strings.Join(names, "|")
+		names[i] = strings.TrimSpace(name)
+	}
+	return names
+}
+
+func nameListFault(text string) *hookFault {
+	fault := &hookFault{effect: neverForTool}
+	names := matcherNames(text)
+	mended := slices.Clone(names)
+	for i, name := range names {
+		meant := spelling.LikelyMeant(name, claudecode.Tools)
+		switch {
+		case meant != "" && !slices.Contains(names, meant):
+			mended[i], fault.why = meant, "A matcher has to spell the tool's name exactly."
+		case isWholeServer(name):
+			mended[i] = strings.TrimSuffix(name, "__") + "__.*"
+			fault.why = "Unlike a rule, a matcher that names a server does not cover its tools."
+		case strings.Contains(name, " "):
+			mended[i] = strings.Join(strings.Fields(name), "|")
+			fault.why = `Only "|" and "," separate the names in a matcher.`
+		default:
+			continue
+		}
+		// A server may be named beside those of its tools that matter.
+		fault.certain = fault.certain || !strings.Contains(text, name+"__")
+	}
+	if fault.why == "" {
+		return nil
+	}
+	fault.replacement = strings.Join(mended, "|")
+	return fault
+}
+
+// isWholeServer reports whether name is "mcp__" and perhaps a server's name, with no tool's.
+func isWholeServer(name string) bool {
+	rest, isMCP := strings.CutPrefix(name, "mcp__")
+	_, tool, _ := strings.Cut(rest, "__")
+	return isMCP && tool == ""
+}
+
+func patternFault(text string) *hookFault {
+	parts := alternatives(text)
+	mended := slices.Clone(parts)
+	for i, part := range parts {
+		asRule := rule.Parse(strings.TrimSpace(part))
+		if asRule.Flaw == rule.Sound && claudecode.IsTool(asRule.Tool) && asRule.RawSpec != "" && matchesNoTool(part) {
+			mended[i] = asRule.Tool
 		}
 	}
-	return mended, "A matcher has to spell the tool's name exactly."
+	if !slices.Equal(parts, mended) {
+		return &hookFault{
+			effect: neverForTool, certain: true, replacement: strings.Join(slices.Compact(mended), "|"),
+			why: `A matcher sees the tool's name only; a rule goes into the hook's "if".`,
+		}
+	}
+	if isInvalidPattern(text) {
+		return &hookFault{
+			effect: "never runs: its matcher is not a valid pattern", certain: true,
+			why:  "A matcher with any special character is a JavaScript regular expression.",
+			cure: `Write names as "Edit|Write", and any text as ".*".`,
+		}
+	}
+	if matchesNoTool(text) && !matchesNoTool("(?i:"+text+")") {
+		// Unless it is anchored, the pattern may be meant for part of an MCP tool's name.
+		return &hookFault{
+			effect: neverForTool, certain: strings.HasPrefix(text, "^") && len(parts) == 1,
+			why: "A matcher tells capitals from small letters.", cure: `Write the name as claude does, as in "^Bash$".`,
+		}
+	}
+	return nil
+}
+
+// alternatives splits a pattern at each "|" outside parentheses.
+func alternatives(pattern string) []string {
+	depth := 0
+	return strings.FieldsFunc(pattern, func(c rune) bool {
+		switch c {
+		case '(', '[':
+			depth++
+		case ')', ']':
+			depth--
+		}
+		return c == '|' && depth == 0
+	})
+}
+
+func isInvalidPattern(text string) bool {
+	_, err := syntax.Parse(text, syntax.Perl)
+	invalid, _ := errors.AsType[*syntax.Error](err)
+	// Only JavaScript has empty classes.
+	hasEmptyClass := strings.Contains(text, "[]") || strings.Contains(text, "[^]")
+	return inlineFlags.MatchString(text) || invalid != nil && slices.Contains(patternFaults, invalid.Code) && !hasEmptyClass
+}
+
+// matchesNoTool is false for a pattern that only JavaScript can read, and for one that may be about MCP tools.
+func matchesNoTool(text string) bool {
+	pattern, err := regexp.Compile(text)
+	if err != nil {
+		return isInvalidPattern(text)
+	}
+	return !strings.Contains(text, "mcp__") && !slices.ContainsFunc(claudecode.Tools, pattern.MatchString)
 }

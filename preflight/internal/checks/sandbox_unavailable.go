@@ -2,47 +2,107 @@ package checks
 
 import (
 	"cmp"
+	"context"
 	"os/exec"
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
 )
 
+const sandboxTrialTimeout = 5 * time.Second
+
 var sandboxUnavailable = Check{
 	ID:  "sandbox-unavailable",
-	Doc: "The sandbox is on, but this machine lacks the programs that it needs",
-	Find: func(p *Input) []finding.Finding {
-		file, node := p.Setting("sandbox.enabled")
-		if !node.Is(jsontree.True) || !p.OnMachine || runtime.GOOS != "linux" {
+	Doc: "The sandbox is on, but cannot start on this machine",
+	Find: func(in *Input) []finding.Finding {
+		file, node := in.Setting("sandbox.enabled")
+		if !node.Is(jsontree.True) || !in.OnMachine || runtime.GOOS != "linux" {
 			return nil
 		}
-		missing := slices.DeleteFunc([]string{"bwrap", "socat"}, p.hasSandboxProgram)
-		if len(missing) == 0 {
+		f := missingSandboxPrograms(in)
+		if f == nil {
+			f = failingBubblewrap(in)
+		}
+		if f == nil {
 			return nil
 		}
-		outcome := "commands run without it"
-		if _, strict := p.Strongest("sandbox.failIfUnavailable", p.Loads); strict.Is(jsontree.True) {
-			outcome = "claude will refuse to start"
-		}
-		return []finding.Finding{{
-			Severity: finding.Error, Location: locate(file, node), Subject: "sandbox.enabled",
-			Message: "the sandbox cannot start on this machine, so " + outcome,
-			Fix:     "PATH has no " + strings.Join(missing, " and no ") + ". Install the packages bubblewrap and socat.",
-		}}
+		f.Severity, f.Location, f.Subject = finding.Error, locate(file, node), "sandbox.enabled"
+		f.Message = "the sandbox cannot start on this machine, so " + f.Message
+		return []finding.Finding{*f}
 	},
 }
 
-func (p *Input) hasSandboxProgram(name string) bool {
-	file, configured := p.Setting("sandbox." + name + "Path")
-	if configured != nil && file.Scope == settings.Managed {
-		_, err := exec.LookPath(configured.Str())
-		return err == nil
+func missingSandboxPrograms(in *Input) *finding.Finding {
+	_, ownPath := in.Setting("env.PATH")
+	missing := slices.DeleteFunc([]string{"bwrap", "socat"}, func(name string) bool {
+		return sandboxProgram(in, name, ownPath.Str()) != ""
+	})
+	if len(missing) == 0 {
+		return nil
 	}
-	_, ownPath := p.Strongest("env.PATH", p.Loads)
-	return probe.LookPath(name, cmp.Or(p.Getenv("PATH"), "/usr/bin:/bin")+":"+ownPath.Str()) != ""
+	f := &finding.Finding{
+		Message: "commands run without it",
+		Why:     "PATH has no " + strings.Join(missing, " and no ") + ".",
+		Cure:    "Install the packages bubblewrap and socat.",
+	}
+	if _, strict := in.Setting("sandbox.failIfUnavailable"); strict.Is(jsontree.True) {
+		f.Message = "claude will refuse to start"
+	}
+	return f
+}
+
+// sandboxProgram returns the path of bwrap or socat, or "". It looks in morePath after the job's PATH.
+func sandboxProgram(in *Input, name, morePath string) string {
+	if _, configured := in.managedSetting("sandbox." + name + "Path"); configured != nil {
+		path, _ := exec.LookPath(configured.Str())
+		return path
+	}
+	return probe.LookPath(name, cmp.Or(in.Getenv("PATH"), "/usr/bin:/bin")+":"+morePath)
+}
+
+func failingBubblewrap(in *Input) *finding.Finding {
+	bwrap := sandboxProgram(in, "bwrap", "")
+	// One that the repository brings is not ours to run.
+	if bwrap == "" || source.Within(in.Root, bwrap) || source.Within(in.Root, source.Physical(bwrap)) {
+		return nil
+	}
+	var mountProc []string
+	if _, weaker := in.Setting("sandbox.enableWeakerNestedSandbox"); !weaker.Is(jsontree.True) {
+		mountProc = []string{"--proc", "/proc"}
+	}
+	complaint := tryBubblewrap(bwrap, mountProc)
+	if complaint == "" {
+		return nil
+	}
+	f := &finding.Finding{
+		Message: "every sandboxed command fails", Why: "A trial said: " + complaint + ".",
+		Cure: "Let the job's user create user namespaces: on Ubuntu with an AppArmor profile for bwrap, " +
+			"in a container through its seccomp profile. Or switch the sandbox off.",
+	}
+	if mountProc != nil && tryBubblewrap(bwrap, nil) == "" {
+		f.Cure = "Let the container mount /proc, or set sandbox.enableWeakerNestedSandbox."
+	}
+	return f
+}
+
+// tryBubblewrap makes the namespaces that claude makes, around a command that does nothing.
+// It returns bubblewrap's complaint, or "" if it had none.
+func tryBubblewrap(bwrap string, more []string) string {
+	ctx, cancel := context.WithTimeout(context.Background(), sandboxTrialTimeout)
+	defer cancel()
+	namespaces := strings.Fields("--die-with-parent --unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev")
+	trial := exec.CommandContext(ctx, bwrap, slices.Concat(namespaces, more, []string{"/bin/sh", "-c", ":"})...)
+	trial.Env, trial.Dir, trial.WaitDelay = []string{"LC_ALL=C"}, "/", time.Second
+	output, err := trial.CombinedOutput()
+	complaint, _, _ := strings.Cut(string(output), "\n")
+	if err == nil || !strings.HasPrefix(complaint, "bwrap: ") {
+		return ""
+	}
+	return strings.TrimSuffix(complaint, ".")
 }

@@ -52,13 +52,13 @@ func (p *Project) Reads(scope settings.Scope) bool {
 
 func (p *Project) agents() []*Agent {
 	inFolder := func(scope settings.Scope, dir string) []*Agent {
-		return agentsOf(scope, skill.FindAgents(p.Root, filepath.Join(dir, "agents")))
+		return AgentsOf(scope, skill.FindAgents(p.Root, filepath.Join(dir, "agents")))
 	}
 	skills, _ := p.Skills() // Whoever needs the skills reports a failure.
 	agents := slices.Concat(
 		inFolder(settings.Managed, filepath.Join(p.ManagedDir, ".claude")),
 		p.flagAgents(),
-		agentsOf(settings.Project, skills),
+		AgentsOf(settings.Project, skills),
 	)
 	for _, dir := range p.Flags.AddDirs {
 		agents = append(agents, inFolder(settings.Flag, filepath.Join(shell.Call{Dir: p.Dir}.Path(dir), ".claude"))...)
@@ -66,7 +66,8 @@ func (p *Project) agents() []*Agent {
 	return append(agents, inFolder(settings.User, p.UserDir)...)
 }
 
-func agentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
+// AgentsOf returns the agents among the files.
+func AgentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
 	var agents []*Agent
 	for _, file := range files {
 		if !file.IsAgent {
@@ -75,12 +76,13 @@ func agentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
 		agent := &Agent{
 			Name:            file.Field("name").Text(),
 			Scope:           scope,
-			Tools:           file.Field("tools").Tools(),
 			DisallowedTools: file.Field("disallowedTools").Tools(),
 			PermissionMode:  file.Field("permissionMode").Text(),
 			File:            file,
 		}
-		agent.Tools = unlessAll(agent.Tools)
+		if tools := file.Field("tools"); tools != nil {
+			agent.Tools = limitTo(tools.Tools())
+		}
 		agent.Flaw = agent.flaw()
 		agents = append(agents, agent)
 	}
@@ -103,11 +105,12 @@ func (a *Agent) flaw() string {
 	return ""
 }
 
-func unlessAll(tools []string) []string {
-	if len(tools) == 0 || slices.Contains(tools, "*") {
+// limitTo is for a list that is there. An empty one leaves the agent no tool.
+func limitTo(tools []string) []string {
+	if slices.Contains(tools, "*") {
 		return nil
 	}
-	return tools
+	return append([]string{}, tools...)
 }
 
 func (p *Project) flagAgents() []*Agent {
@@ -121,13 +124,16 @@ func (p *Project) flagAgents() []*Agent {
 	root, _ := jsontree.Parse(text)
 	var agents []*Agent
 	for _, node := range root.Members() {
-		agents = append(agents, &Agent{
+		agent := &Agent{
 			Name:            node.Key,
 			Scope:           settings.Flag,
-			Tools:           unlessAll(toolsIn(node.Get("tools"))),
 			DisallowedTools: toolsIn(node.Get("disallowedTools")),
 			PermissionMode:  node.Get("permissionMode").Str(),
-		})
+		}
+		if tools := node.Get("tools"); tools != nil {
+			agent.Tools = limitTo(toolsIn(tools))
+		}
+		agents = append(agents, agent)
 	}
 	return agents
 }

@@ -102,7 +102,7 @@ func parseServerFile(scope settings.Scope, text *source.File) *ServerFile {
 	file := &ServerFile{File: text, Scope: scope}
 	file.Root, file.Broken = jsontree.Parse(text)
 	// Claude takes UTF-16 in a settings file, but not here.
-	if bytes.HasPrefix(text.Raw, []byte{0xFF, 0xFE}) {
+	if text.IsUTF16() {
 		file.Broken = &jsontree.SyntaxError{Problem: "it is not UTF-8", Cure: "Save it as UTF-8."}
 	}
 	return file
@@ -153,7 +153,7 @@ func (p *Project) configServers() []*ServerFile {
 		return nil
 	}
 	var config struct {
-		User     configPart            `json:",inline"`
+		configPart
 		Projects map[string]configPart `json:"projects"`
 	}
 	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -168,5 +168,5 @@ func (p *Project) configServers() []*ServerFile {
 	for _, key := range p.Keys {
 		files = append(files, asFile(settings.Local, config.Projects[key]))
 	}
-	return append(files, asFile(settings.User, config.User))
+	return append(files, asFile(settings.User, config.configPart))
 }

@@ -35,8 +35,6 @@ func (c Call) Path(word string) string {
 // Command is what a hook, a helper or an MCP server runs.
 type Command struct {
 	Calls []Call
-	// Alone is true if there is a single call, whose status is the command's.
-	Alone bool
 }
 
 // Handler reads an object with "command" and perhaps "args". With args no shell is involved.
@@ -50,7 +48,7 @@ func Handler(handler *jsontree.Node, at Place) Command {
 	for _, arg := range args.Items() {
 		call.Words = append(call.Words, expand(arg.Str()))
 	}
-	return Command{Calls: []Call{call}, Alone: !strings.Contains(strings.Join(call.Words, " "), "${")}
+	return Command{Calls: []Call{call}}
 }
 
 // Parse reads a command line. One that is not valid shell has no calls.
@@ -65,10 +63,7 @@ func ParseIn(dir, line string, at Place) Command {
 	var command Command
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if expr, ok := node.(*syntax.CallExpr); ok && len(expr.Args) > 0 {
-			call := Call{Dir: dir}
-			for _, word := range expr.Args {
-				call.Words = append(call.Words, at.value(word))
-			}
+			call := Call{Words: at.values(expr.Args), Dir: dir}
 			if call.Words[0] == "cd" && len(call.Words) == 2 {
 				dir = call.Path(call.Words[1])
 			}
@@ -76,11 +71,6 @@ func ParseIn(dir, line string, at Place) Command {
 		}
 		return true
 	})
-	if len(file.Stmts) == 1 && len(command.Calls) > 0 {
-		statement := file.Stmts[0]
-		call, isCall := statement.Cmd.(*syntax.CallExpr)
-		command.Alone = isCall && !statement.Negated && !statement.Background && len(call.Assigns) == 0
-	}
 	return command
 }
 
@@ -112,53 +102,4 @@ func parse(line string) *syntax.File {
 		return nil
 	}
 	return file
-}
-
-func (at Place) value(word *syntax.Word) string {
-	text, known := at.join(word.Parts, false)
-	if !known {
-		return ""
-	}
-	if first, ok := word.Parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~") {
-		if !strings.HasPrefix(text, "~/") {
-			return ""
-		}
-		return at.Home + text[1:]
-	}
-	return text
-}
-
-func (at Place) join(parts []syntax.WordPart, quoted bool) (string, bool) {
-	var text strings.Builder
-	for _, part := range parts {
-		var value string
-		var known bool
-		switch part := part.(type) {
-		case *syntax.Lit:
-			value, known = part.Value, !strings.Contains(part.Value, `\`) && (quoted || !strings.ContainsAny(part.Value, "*?[{"))
-		case *syntax.SglQuoted:
-			value, known = part.Value, !part.Dollar
-		case *syntax.DblQuoted:
-			value, known = at.join(part.Parts, true)
-		default:
-			value = at.expansion(part)
-			known = value != ""
-		}
-		if !known {
-			return "", false
-		}
-		text.WriteString(value)
-	}
-	return text.String(), true
-}
-
-func (at Place) expansion(part syntax.WordPart) string {
-	var printed strings.Builder
-	if part.End().Offset()-part.Pos().Offset() > 200 || syntax.NewPrinter().Print(&printed, part) != nil {
-		return ""
-	}
-	name, _, _ := strings.Cut(strings.Trim(printed.String(), "${}"), ":-")
-	return map[string]string{
-		"CLAUDE_PROJECT_DIR": at.Project, "PWD": at.Project, "HOME": at.Home, "(git rev-parse --show-toplevel)": at.Root,
-	}[name]
 }

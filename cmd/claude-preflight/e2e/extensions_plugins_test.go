@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func (m machine) writePlugin(dir string) {
+	m.Write(dir+"/.claude-plugin/plugin.json", `{"name": "guard"}`)
+	m.Write(dir+"/hooks/hooks.json", "{"+blockingGuard+"}")
+}
+
+// enablePlugin has the project enable a guard's plugin, from a marketplace in a folder or in a git repository.
+func (m machine) enablePlugin(inGit bool) {
+	dir, source := "market", `{"source": "directory", "path": "./market"}`
+	if inGit {
+		dir, source = "../market", `{"source": "git", "url": "file://`+m.Root+`/market"}`
+	}
+	m.writePlugin(dir + "/guard")
+	m.Write(dir+"/.claude-plugin/marketplace.json",
+		`{"name": "team", "owner": {"name": "test"}, "plugins": [{"name": "guard", "source": "./guard"}]}`)
+	if inGit {
+		m.Sh("cd ../market; git init -q -b main; git add .; git commit -qm all")
+	}
+	m.Write(settingsFile, `{"enabledPlugins": {"guard@team": true, "other@team": false},
+		"extraKnownMarketplaces": {"team": {"source": `+source+`}}}`)
+}
+
+func TestAPluginThatIsEnabledAndAbsent(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "from git", func(t *testing.T, m machine) {
+		m.enablePlugin(true)
+		m.finds("audit")
+		holds(t, m.finds(".", "warning plugin-missing").Findings[0].Fix, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
+		equal(t, m.isGuarded(), false)
+
+		plain := m.Env
+		m.Env = append(m.Env, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
+		m.Sh("rm -rf ~/.claude/plugins")
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
+
+		// That installed nothing, but left a copy in which the guard shows.
+		m.Env = plain
+		m.finds(".", "error plugin-missing")
+		equal(t, m.isGuarded(), false)
+		m.Sh("claude plugin install guard@team")
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
+	})
+	onEachBuild(t, "from a folder", func(t *testing.T, m machine) {
+		m.enablePlugin(false)
+		m.finds(". --claude-arg=--plugin-dir=market/guard")
+		m.finds(". --claude-arg=--plugin-dir=none", "error plugin-missing", "warning plugin-missing")
+		cure := m.finds(".", "error plugin-missing").Findings[0].Fix
+		// The first job races with claude's own set-up, so its loss is not asserted.
+		commands := regexp.MustCompile("claude plugin [^`]*").FindAllString(cure, -1)
+		equal(t, len(commands), 2)
+		m.Sh(commands[0])
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
+		m.Sh(strings.Join(commands, "\n"))
+		m.finds(".")
+	})
+}

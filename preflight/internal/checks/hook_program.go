@@ -1,0 +1,60 @@
+package checks
+
+import (
+	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/preflight/internal/source"
+)
+
+// programProblem is why a hook's or a server's program cannot start.
+type programProblem struct {
+	text, cure string
+	// isScript is true if an interpreter starts, and then finds no script.
+	isScript bool
+	// isInstallable reports whether an install or a build may yet bring what is missing.
+	isInstallable func() bool
+}
+
+// sessionPath is the PATH that hooks and servers get.
+func (in *Input) sessionPath() string { return in.variable("PATH", in.counts) }
+
+// programProblem returns nil unless the call certainly cannot start. An audit knows only the repository's files.
+func (in *Input) programProblem(call shell.Call, pathList string) *programProblem {
+	machine := shell.Machine{PathList: pathList}
+	if !in.OnMachine {
+		machine.Only = in.Root
+	}
+	fault := machine.Fault(call)
+	if fault == nil {
+		return nil
+	}
+	name, program := secret.Hide(source.Name(in.Root, fault.Path)), secret.Hide(fault.Program)
+	if fault.Flaw == shell.ShebangMissing && source.At(in.Root, fault.Path).IsLinkedOut() {
+		program = "what it names"
+	}
+	problem := &programProblem{isInstallable: func() bool { return fault.Program != "" }}
+	switch fault.Flaw {
+	case shell.NotOnPath:
+		problem.text, problem.cure = "its program is not on PATH", "Install "+program+", or give its whole path."
+	case shell.Missing:
+		problem.text, problem.cure = "its script is missing", "Add "+name+", or correct the path."
+		problem.isScript = fault.Path != call.Path(call.Words[0])
+		problem.isInstallable = func() bool { return !source.Within(in.Root, fault.Path) || in.IsGitIgnored(name) }
+		if !in.OnMachine && problem.isInstallable() {
+			return nil
+		}
+	case shell.NotExecutable:
+		problem.text = "its script is not executable"
+		problem.cure = "Run `chmod +x " + shell.Quote(name) + "`, and commit the mode."
+	case shell.CRLFShebang:
+		problem.text = "its script has a CRLF shebang"
+		problem.cure = "Save " + name + " with LF line ends, and keep them with .gitattributes."
+	case shell.ShebangOptions:
+		problem.text = "its shebang gives env more than one word"
+		problem.cure = "Start " + name + " with `#!/usr/bin/env -S`."
+	case shell.ShebangMissing:
+		problem.text = "the program in its shebang is missing"
+		problem.cure = "Install " + program + ", or correct the first line of " + name + "."
+	}
+	return problem
+}

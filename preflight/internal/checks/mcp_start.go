@@ -1,0 +1,138 @@
+package checks
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/shell"
+)
+
+const serverCannotStart = "cannot start: "
+
+// shapeFault says why claude skips a server's definition.
+func shapeFault(server project.Server) *serverFault {
+	node := server.Node
+	skipped := func(problem, cure string) *serverFault {
+		return &serverFault{effect: serverCannotStart + problem, cure: cure, certain: true}
+	}
+	kind := cmp.Or(node.Get("type").Str(), "stdio")
+	isRemote := slices.Contains(claudecode.RemoteServerTypes, kind)
+	switch {
+	case slices.Contains(claudecode.ReservedServerNames, server.Name):
+		return &serverFault{effect: serverCannotStart + "its name is reserved for one of claude's own", cure: "Rename it."}
+	case kind != "stdio" && !isRemote:
+		return &serverFault{effect: "has a type that we do not know", cure: `Use "stdio", "http", "sse" or "ws".`}
+	case isRemote && node.Get("url").Str() == "":
+		return skipped("it has no url", `Give it a "url".`)
+	case isRemote && !holdsStrings(node.Get("headers"), true):
+		return skipped("its headers are not an object of strings", "Quote each value.")
+	case isRemote:
+		return nil
+	case node.Get("command").Str() == "" && node.Get("url") != nil:
+		return skipped("it has a url but no type", `Add "type": "http".`)
+	case node.Get("command").Str() == "":
+		return skipped("it has no command", `Give it a "command" that is a string, and put the rest in "args".`)
+	case !holdsStrings(node.Get("args"), false):
+		return skipped("its args are not a list of strings", "Make them one.")
+	case !holdsStrings(node.Get("env"), true):
+		return skipped("its env is not an object of strings", "Quote each value.")
+	}
+	return nil
+}
+
+// holdsStrings reports whether a value is absent, or else an object or a list of strings alone.
+func holdsStrings(node *jsontree.Node, inObject bool) bool {
+	isOther := func(child *jsontree.Node) bool { return !child.Is(jsontree.String) }
+	if inObject {
+		return node == nil || node.Is(jsontree.Object) && !slices.ContainsFunc(node.Members(), isOther)
+	}
+	return node == nil || node.Is(jsontree.Array) && !slices.ContainsFunc(node.Items(), isOther)
+}
+
+// runFault says why a server whose definition claude accepts does not work.
+func runFault(in *Input, server project.Server, switches serverSwitches) *serverFault {
+	if fault := switches.stops(server.Name); fault != nil {
+		return fault
+	}
+	node, variables := server.Node, &serverVariables{in: in}
+	call := shell.Call{Dir: in.Dir}
+	for _, word := range slices.Concat([]*jsontree.Node{node.Get("command")}, node.Get("args").Items()) {
+		call.Words = append(call.Words, variables.expand(word.Str()))
+	}
+	for _, value := range slices.Concat([]*jsontree.Node{node.Get("url")}, node.Get("env").Members(), node.Get("headers").Members()) {
+		variables.expand(value.Str())
+	}
+	pathList := cmp.Or(variables.expand(node.Get("env", "PATH").Str()), in.sessionPath())
+	isLocal := cmp.Or(node.Get("type").Str(), "stdio") == "stdio"
+	if isLocal && !isIndirect(call) {
+		if problem := in.programProblem(call, pathList); problem != nil {
+			return &serverFault{effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem), certain: true}
+		}
+	}
+	if variables.unset == "" {
+		return nil
+	}
+	fault := &serverFault{
+		effect: "gets ${" + variables.unset + "} as literal text: the variable is not set",
+		why:    "The env in a repository's settings comes too late for this.",
+		cure:   "Set it for the job, or give a default, as in ${" + variables.unset + ":-…}.",
+	}
+	if isLocal && isIndirect(call) {
+		fault.effect, fault.certain = serverCannotStart+"its path holds an unset variable", true
+	}
+	return fault
+}
+
+// isIndirect reports whether the path of the call's program or script still holds a variable.
+func isIndirect(call shell.Call) bool { return strings.Contains(call.Words[0]+call.Script(), "${") }
+
+// serverCure names no file that comes from a variable, or from a command that has its arguments in it.
+func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem) string {
+	written := slices.Concat([]*jsontree.Node{server.Get("command")}, server.Get("args").Items())
+	isWritten := func(word string) bool {
+		return word == "" || slices.ContainsFunc(written, func(node *jsontree.Node) bool { return node.Str() == word })
+	}
+	switch {
+	case strings.Contains(call.Words[0], " "):
+		return `No shell reads the command: keep only the program in it, and put the rest in "args".`
+	case strings.HasPrefix(call.Words[0], "~"), strings.HasPrefix(call.Script(), "~"):
+		return "No shell reads the command: write ${HOME} for ~."
+	case !isWritten(call.Words[0]) || !isWritten(call.Script()):
+		return "Correct the path, or the variable in it."
+	}
+	return problem.cure
+}
+
+var variableReference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+
+// serverVariables expands a server's values as claude does, and keeps the first name that is not set.
+type serverVariables struct {
+	in    *Input
+	unset string
+}
+
+// expand leaves a reference in place if it is unset, and in an audit, which does not know the job's variables.
+func (v *serverVariables) expand(text string) string {
+	if !v.in.OnMachine {
+		return text
+	}
+	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
+		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
+		_, isSet := v.in.Env.Lookup(name)
+		_, setting := v.in.Strongest("env."+name, func(f *settings.File) bool { return v.in.counts(f) && !f.Scope.InRepository() })
+		switch {
+		case isSet || setting != nil:
+			return v.in.StartupEnv(name)
+		case hasFallback:
+			return fallback
+		}
+		v.unset = cmp.Or(v.unset, settings.Shorten(name))
+		return reference
+	})
+}

@@ -1,0 +1,36 @@
+package claudecode
+
+// The first release that is known to have each behaviour of hooks and agents.
+const (
+	// MatcherHyphens takes a matcher with a hyphen as a name. Before, it was a pattern.
+	MatcherHyphens Version = "2.1.195"
+	// UserHookSwitchHolds lets no project file undo the user's disableAllHooks.
+	UserHookSwitchHolds Version = "2.1.358"
+	// AgentHooksCheckedApart keeps an agent's sound hooks beside a faulty one, and drops an agent with a faulty guard.
+	AgentHooksCheckedApart Version = "2.1.358"
+	// AfterAgentHooksAllOrNothing follows the last release known to drop all of an agent's hooks over one fault.
+	AfterAgentHooksAllOrNothing Version = "2.1.247"
+)
+
+// SyncPluginsVariable has claude fetch the enabled plugins before its first turn.
+const SyncPluginsVariable = "CLAUDE_CODE_SYNC_PLUGIN_INSTALL"
+
+// ToolEvents are the hook events whose matcher and "if" are about a tool call.
+var ToolEvents = Names{Always: "PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied"}.All()
+
+// ImaginedHookVariables are read by many hooks, and set by no release.
+var ImaginedHookVariables = Names{
+	Always: "CLAUDE_TOOL_INPUT CLAUDE_TOOL_NAME CLAUDE_TOOL_OUTPUT CLAUDE_FILE_PATH",
+}.All()
+
+// RemoteServerTypes are the types of MCP server that have a url in the place of a command.
+var RemoteServerTypes = Names{Always: "http streamable-http sse ws"}.All()
+
+// ReservedServerNames belong to claude's own MCP servers. A declared server with such a name is skipped.
+var ReservedServerNames = Names{Always: "workspace claude-in-chrome computer-use"}.All()
+
+// ForeignServerPrefixes start the names of servers that plugins, an account or GitHub's action bring.
+var ForeignServerPrefixes = Names{Always: "plugin_ claude_ai_ Claude_ github_"}.All()
+
+// BuiltInMarketplaces end the ids of plugins that need no installing.
+var BuiltInMarketplaces = Names{Always: "builtin inline skills-dir"}.All()

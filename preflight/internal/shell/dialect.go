@@ -1,0 +1,51 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// IsUnfinished reports whether a one-line command lacks a closing quote or word, so that no shell runs any of it.
+func IsUnfinished(line string) bool {
+	// A shell forgives a here-document that has no end.
+	if len(line) > maxLength || strings.Contains(line, "\n") || strings.Contains(line, "<<") {
+		return false
+	}
+	_, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	return syntax.IsIncomplete(err)
+}
+
+// Bashism returns the first construct in line that a POSIX shell lacks, or "".
+func Bashism(line string) string {
+	file := parse(line)
+	if file == nil {
+		return ""
+	}
+	found := ""
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if found == "" {
+			found = bashism(node)
+		}
+		return found == ""
+	})
+	return found
+}
+
+func bashism(node syntax.Node) string {
+	switch node := node.(type) {
+	case *syntax.TestClause:
+		return "[["
+	case *syntax.ProcSubst:
+		return node.Op.String()
+	case *syntax.Redirect:
+		if node.Op == syntax.WordHdoc {
+			return "<<<"
+		}
+	case *syntax.CallExpr:
+		if len(node.Args) > 0 && node.Args[0].Lit() == "source" {
+			return "source"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/internal/source"
+)
+
+type interpreter struct {
+	// verb may stand before the script, as in "uv run". What follows it is a file only if it has a slash.
+	verb string
+	// switches are options that take no value, and leave the script where it is.
+	switches string
+	// exitsWith2 is true if that is the status when the script is missing.
+	exitsWith2 bool
+}
+
+var interpreters = map[string]interpreter{
+	"bash":   {switches: "-e -u -eu -x"},
+	"zsh":    {},
+	"sh":     {switches: "-e -u -eu -x"},
+	"dash":   {exitsWith2: true},
+	"python": {switches: "-u -B -I -S", exitsWith2: true},
+	"perl":   {exitsWith2: true},
+	"ruby":   {},
+	"node":   {switches: "--no-warnings"},
+	"bun":    {verb: "run"},
+	"uv":     {verb: "run", switches: "-q --quiet --script --no-project", exitsWith2: true},
+}
+
+func (c Call) interpreterName() string {
+	return strings.TrimRight(filepath.Base(c.Words[0]), "0123456789.")
+}
+
+// Script returns the word that names the file which the call runs, or "" if it has none or we cannot tell.
+func (c Call) Script() string {
+	known, isInterpreter := interpreters[c.interpreterName()]
+	if !isInterpreter {
+		if strings.Contains(c.Words[0], "/") {
+			return c.Words[0]
+		}
+		return ""
+	}
+	skipped := append(strings.Fields(known.switches), strings.Fields(known.verb)...)
+	for _, word := range c.Words[1:] {
+		switch {
+		case slices.Contains(skipped, word):
+			continue
+		case strings.HasPrefix(word, "-"), strings.Contains(word, ":"), word == "inspect":
+			return ""
+		case known.verb != "" && !strings.Contains(word, "/"):
+			return ""
+		}
+		return word
+	}
+	return ""
+}
+
+// ExitsWith2 reports whether the call's interpreter gives that status when it cannot open its script.
+func (c Call) ExitsWith2() bool {
+	return interpreters[c.interpreterName()].exitsWith2 || c.interpreterName() == "sh" && IsDash()
+}
+
+// IsDash reports whether this machine's sh is dash, which has none of bash's extensions.
+func IsDash() bool { return filepath.Base(source.Physical("/bin/sh")) == "dash" }

@@ -1,0 +1,153 @@
+package shell
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"claude-preflight/preflight/internal/jsontree"
+)
+
+// Need is a call of a program that a hook makes every time, and has no fallback for.
+type Need struct {
+	Call
+	// Decides is true if the hook's exit status is this call's.
+	Decides bool
+	// Anchored is true if the hook itself has changed to a fixed directory.
+	Anchored bool
+	// Split has the words that an unquoted variable breaks at a space.
+	Split []string
+}
+
+// adapts finds the signs of a line that looks for its programs first, or changes where they are found.
+var adapts = regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
+	`(?:\[|test) +(?:! +)?-[xferds] |\bPATH\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
+
+var builtins = strings.Fields(`: . [ break cd command continue echo exit export false getopts kill local printf pwd
+	read readonly return set shift test times true ulimit umask unset wait`)
+
+// Needs returns the programs without which a hook cannot work. When in doubt, it leaves one out.
+func Needs(handler *jsontree.Node, at Place) []Need {
+	if handler.Get("args") != nil {
+		call := Handler(handler, at).Calls[0]
+		for i, word := range call.Words {
+			if strings.Contains(word, "${") {
+				call.Words[i] = ""
+			}
+		}
+		return []Need{{Call: call, Decides: true}}
+	}
+	walk := needWalk{at: at, dir: at.Project}
+	walk.line(handler.Get("command").Str(), true)
+	return walk.needs
+}
+
+type needWalk struct {
+	at Place
+	// dir is empty once the line has changed to a directory that is not known.
+	dir      string
+	anchored bool
+	needs    []Need
+}
+
+func (w *needWalk) line(line string, decides bool) {
+	file := parse(line)
+	if file != nil && !adapts.MatchString(line) {
+		w.statements(file.Stmts, decides)
+	}
+}
+
+// statements lets the last one decide only if nothing but a cd comes before it.
+func (w *needWalk) statements(statements []*syntax.Stmt, decides bool) {
+	for i, statement := range statements {
+		w.statement(statement, decides && i == len(statements)-1)
+		decides = decides && isCd(statement)
+		if !isCd(statement) && mayChangeDir(statement) {
+			w.dir = ""
+		}
+	}
+}
+
+func (w *needWalk) statement(statement *syntax.Stmt, decides bool) {
+	decides = decides && !statement.Negated && !statement.Background
+	switch command := statement.Cmd.(type) {
+	case *syntax.CallExpr:
+		w.call(command, decides)
+	case *syntax.IfClause:
+		w.statements(command.Cond, false)
+	case *syntax.BinaryCmd:
+		w.joined(command, decides)
+	}
+}
+
+func (w *needWalk) joined(command *syntax.BinaryCmd, decides bool) {
+	_, isSingle := command.X.Cmd.(*syntax.CallExpr)
+	if command.Op == syntax.OrStmt && isSingle {
+		return // What follows is its fallback.
+	}
+	w.statement(command.X, false)
+	if command.Op == syntax.Pipe || command.Op == syntax.AndStmt && isCd(command.X) {
+		w.statement(command.Y, decides)
+	}
+}
+
+func (w *needWalk) call(call *syntax.CallExpr, decides bool) {
+	for _, assign := range call.Assigns {
+		if assign.Value != nil {
+			w.substitutions(assign.Value.Parts)
+		}
+	}
+	words := w.at.values(call.Args)
+	if len(words) > 1 && words[0] == "exec" {
+		words = words[1:]
+	}
+	switch {
+	case len(words) == 0 || w.dir == "":
+	case words[0] == "cd":
+		w.changeDir(words[1:])
+	case len(words) > 2 && (words[0] == "sh" || words[0] == "bash") && words[1] == "-c":
+		w.line(words[2], decides)
+	case !slices.Contains(builtins, words[0]) && words[0] != "exec" && !strings.HasPrefix(words[0], "-"):
+		split := slices.DeleteFunc(slices.Clone(call.Args), func(word *syntax.Word) bool { return !w.at.splits(word) })
+		w.needs = append(w.needs, Need{Call{words, w.dir}, decides, w.anchored, w.at.values(split)})
+	}
+}
+
+func (w *needWalk) substitutions(parts []syntax.WordPart) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.CmdSubst:
+			w.statements(part.Stmts, false)
+		case *syntax.DblQuoted:
+			w.substitutions(part.Parts)
+		}
+	}
+}
+
+func (w *needWalk) changeDir(args []string) {
+	if len(args) != 1 || args[0] == "" || args[0] == "-" {
+		w.dir = ""
+		return
+	}
+	w.dir = Call{Dir: w.dir}.Path(args[0])
+	w.anchored = w.anchored || filepath.IsAbs(args[0])
+}
+
+func isCd(statement *syntax.Stmt) bool {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "cd"
+}
+
+// mayChangeDir reports whether there is a cd anywhere in the statement.
+func mayChangeDir(statement *syntax.Stmt) bool {
+	found := false
+	syntax.Walk(statement, func(node syntax.Node) bool {
+		inner, ok := node.(*syntax.Stmt)
+		found = found || ok && isCd(inner)
+		return !found
+	})
+	return found
+}
