@@ -10,6 +10,7 @@ import (
 
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/inventory"
+	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/lock"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
@@ -23,20 +24,17 @@ type lockFile struct {
 	err  error
 }
 
-func (r request) readLock(w workspace) (l lockFile) {
-	if l.path, l.err = filepath.Abs(cmp.Or(r.Lock, filepath.Join(w.Dir, ".claude", "preflight.lock"))); l.err != nil {
-		return l
+func (r request) readLock(w workspace) lockFile {
+	path, err := filepath.Abs(cmp.Or(r.Lock, filepath.Join(w.Dir, ".claude", "preflight.lock")))
+	if err != nil {
+		return lockFile{path: r.Lock, err: err}
 	}
-	switch file := source.Read(w.Root, l.path); {
-	case file == nil:
-		l.err = fs.ErrNotExist
-	case file.Err != nil:
-		l.err = file.Err
-	default:
-		l.raw = file.Raw
-		l.Lock, l.err = lock.Decode(file.Text)
+	file := source.Read(w.Root, path)
+	if file == nil {
+		return lockFile{path: path, err: fs.ErrNotExist}
 	}
-	return l
+	l, err := lock.Decode(file.Text)
+	return lockFile{Lock: l, path: path, raw: file.Raw, err: cmp.Or(file.Err, err)}
 }
 
 func (l lockFile) unusable() error {
@@ -47,7 +45,9 @@ func (l lockFile) unusable() error {
 }
 
 func (r request) isOutside(l lockFile, w workspace) bool {
-	return gate.OutsideCheckout(l.path, w.Root, cmp.Or(w.job.Getenv("GITHUB_WORKSPACE"), w.job.Getenv("CI_PROJECT_DIR")))
+	env := job.Env(r.Env)
+	ciWorkspace := cmp.Or(env.Get("GITHUB_WORKSPACE"), env.Get("CI_PROJECT_DIR"))
+	return gate.OutsideCheckout(l.path, w.Root, ciWorkspace)
 }
 
 // compareLock reports what has changed since the lock, if there is one.
@@ -55,14 +55,15 @@ func (r request) compareLock(ctx context.Context, w workspace) (workspace, error
 	l := r.readLock(w)
 	if errors.Is(l.err, fs.ErrNotExist) && r.Lock == "" {
 		return w, nil
-	} else if l.err != nil {
+	}
+	if l.err != nil {
 		return w, l.unusable()
 	}
 	p, err := w.project()
 	if err != nil {
 		return w, err
 	}
-	items, err := inventory.Take(p, l.Files(p))
+	taken, err := inventory.Take(ctx, p, l.Files(p))
 	if err != nil {
 		return w, err
 	}
@@ -70,6 +71,5 @@ func (r request) compareLock(ctx context.Context, w workspace) (workspace, error
 	if r.Lock != "" {
 		accept += " --lock " + shell.Quote(l.path)
 	}
-	changes := l.Compare(p, items)
-	return r.withFindings(w, lock.Findings(ctx, p, changes, accept)...), nil
+	return r.withFindings(w, l.Findings(ctx, p, l.Compare(p, taken.Items), accept)...), nil
 }

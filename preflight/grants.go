@@ -3,61 +3,114 @@ package preflight
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
+	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/shell"
 )
+
+// trustNouns names each kind of item that trust switches on, in the order in which they are told.
+var trustNouns = []struct{ kind, one, many string }{
+	{string(settings.Allow), "allow rule", "allow rules"},
+	{string(settings.Directory), "additional directory", "additional directories"},
+	{inventory.Hook, "agent hook", "agent hooks"},
+	{inventory.MCPServer, "MCP server of an agent", "MCP servers of agents"},
+	{inventory.Helper, "headers helper", "headers helpers"},
+	{inventory.Plugin, "plugin", "plugins"},
+	{inventory.Setting, "marketplace", "marketplaces"},
+}
+
+// heldBack returns the items that the job would use, but only with trust.
+func heldBack(w workspace) ([]inventory.Item, error) {
+	p, err := w.project()
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(repositoryFiles(p), (*settings.File).Unread)
+	items, _ := inventory.Declared(p, files) // Too many skills are reported with the checks.
+	return slices.DeleteFunc(items, func(item inventory.Item) bool {
+		return !item.NeedsTrust || !p.Reads(item.Scope)
+	}), nil
+}
+
+func repositoryFiles(p *project.Project) []*settings.File {
+	return slices.DeleteFunc(slices.Clone(p.Files), func(file *settings.File) bool {
+		return !file.Scope.InRepository() || file.Reach == settings.Above
+	})
+}
 
 // describeEnabled says in words what newly added trust switches on.
 func describeEnabled(_ context.Context, w workspace) (workspace, error) {
 	if !w.Changed || w.Trust == TrustAlready {
 		return w, nil
 	}
-	p, err := w.project()
-	if err != nil {
-		return w, err
+	items, err := heldBack(w)
+	counts := map[string]int{}
+	for _, item := range items {
+		counts[item.Kind]++
 	}
-	var enabled settings.Contents
-	for _, file := range p.Files {
-		if !file.Unread() && inventory.NeedsTrust(p, file) {
-			enabled.Entries = append(enabled.Entries, file.Entries...)
+	var parts []string
+	for _, noun := range trustNouns {
+		if counts[noun.kind] == 1 {
+			parts = append(parts, "1 "+noun.one)
+		} else if counts[noun.kind] > 1 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[noun.kind], noun.many))
 		}
 	}
-	enabled.Entries = slices.DeleteFunc(enabled.Entries, func(e *settings.Entry) bool { return e.Restricts })
-	w.Enabled = cmp.Or(enabled.Tally(), "no grants yet")
-	return w, nil
+	w.Enabled = cmp.Or(strings.Join(parts, ", "), "no grants yet")
+	return w, err
 }
 
-// findUntrustedLosses reports what an untrusted workspace loses without a word from claude.
+// findUntrustedLosses reports what an untrusted workspace loses without an Ignoring line from claude.
 func (r request) findUntrustedLosses(_ context.Context, w workspace) (workspace, error) {
-	return w, nil
+	flags := w.job.Flags
+	if w.Trust != TrustUntrusted || flags.Bare || flags.SafeMode {
+		return w, nil
+	}
+	items, err := heldBack(w)
+	var findings []finding.Finding
+	for _, item := range items {
+		if item.IsRule() || item.Kind == inventory.Helper && flags.StrictMCPConfig {
+			continue
+		}
+		f := finding.Finding{
+			ID: "ignored-settings", Severity: finding.Error, Location: item.Locate(), Subject: item.Name,
+			Message: "claude leaves out " + item.Kind + " " + item.Name,
+			Why:     "The workspace is not trusted.",
+			Cure:    "Run `claude-preflight " + shell.Quote(w.Dir) + "` to trust it.",
+		}
+		// This machine may know the marketplace already.
+		if item.Kind == inventory.Setting {
+			f.Severity = finding.Warning
+		}
+		findings = append(findings, f)
+	}
+	return r.withFindings(w, findings...), err
 }
 
 // listGrants lists all that the repository allows or runs.
-func listGrants(_ context.Context, w workspace) (workspace, error) {
+func listGrants(ctx context.Context, w workspace) (workspace, error) {
 	p, err := w.project()
 	if err != nil {
 		return w, err
 	}
-	w.Brings = grantsOf(p)
-	return w, nil
-}
-
-func grantsOf(p *project.Project) (grants []Grant) {
-	files := slices.DeleteFunc(slices.Clone(p.Files), func(f *settings.File) bool { return !f.Scope.InRepository() || f.Reach == settings.Above })
-	needsTrust := map[*source.File]bool{}
-	for _, file := range files {
-		needsTrust[file.File] = inventory.NeedsTrust(p, file)
-	}
-	items, _ := inventory.Take(p, files) // The caller reports too many skills.
-	for _, item := range items {
-		if item.Effect&inventory.Grants != 0 && item.Kind != inventory.Script || item.Kind == inventory.Mode {
-			isHeld := item.Kind == string(settings.Allow) || item.Kind == string(settings.Directory)
-			grants = append(grants, Grant{item.Kind, item.Name, item.Shown, item.File.Name, isHeld && needsTrust[item.File]})
+	taken, err := inventory.Take(ctx, p, repositoryFiles(p))
+	for _, item := range taken.Items {
+		isDetail := slices.Contains([]string{inventory.Script, inventory.PluginFile, inventory.Order}, item.Kind)
+		if !item.Grants && item.Kind != inventory.Mode || isDetail {
+			continue
 		}
+		grant := Grant{Kind: item.Kind, Name: item.Name, Value: item.Shown(), File: item.File.Name}
+		if item.IsPrivate() {
+			grant.Name, grant.Value = item.File.Name, "(a link out of the tracked files, so not shown)"
+		}
+		grant.NeedsTrust = item.NeedsTrust
+		w.Brings = append(w.Brings, grant)
 	}
-	return grants
+	return w, err
 }

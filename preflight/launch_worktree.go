@@ -55,7 +55,7 @@ func checkWorktree(ctx context.Context, p *project.Project, name string) error {
 	if err != nil {
 		return fmt.Errorf("git cannot list %s: %w", base, err)
 	}
-	names, err := configurationFiles(p, blobs)
+	names, err := configurationFiles(ctx, p, blobs)
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func worktreeBase(ctx context.Context, p *project.Project) string {
 }
 
 // configurationFiles names what grants, guards or runs something, here or in the commit.
-func configurationFiles(p *project.Project, blobs map[string]git.Blob) ([]string, error) {
+func configurationFiles(ctx context.Context, p *project.Project, blobs map[string]git.Blob) ([]string, error) {
 	names := map[string]bool{}
 	for name := range blobs {
 		folder, _, _ := strings.Cut(strings.TrimPrefix(name, ".claude/"), "/")
@@ -95,8 +95,11 @@ func configurationFiles(p *project.Project, blobs map[string]git.Blob) ([]string
 		}
 	}
 	own := slices.DeleteFunc(slices.Clone(p.Files), func(f *settings.File) bool { return !f.Scope.InRepository() })
-	items, err := inventory.Take(p, own)
-	for _, item := range items {
+	taken, err := inventory.Take(ctx, p, own)
+	for _, item := range taken.Items {
+		if item.Kind == inventory.Plugin {
+			continue // Its files are items too.
+		}
 		if item.File == nil || filepath.Base(item.File.Path) == "settings.local.json" {
 			continue // Every worktree reads the main checkout's local settings.
 		}

@@ -9,13 +9,12 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/lock"
+	"claude-preflight/preflight/internal/source"
 )
 
-// lock records what each workspace grants and restricts.
+// lock records all that configures claude in each workspace.
 func (r request) lock(ctx context.Context) ([]workspace, error) {
 	workspaces, err := r.resolveAll(ctx)
 	if err != nil {
@@ -24,40 +23,64 @@ func (r request) lock(ctx context.Context) ([]workspace, error) {
 	return each(ctx, workspaces, r.writeLock), nil
 }
 
-func (r request) writeLock(_ context.Context, w workspace) (workspace, error) {
+func (r request) writeLock(ctx context.Context, w workspace) (workspace, error) {
 	old := r.readLock(w)
-	// Any other file that is no lock may be somebody's data.
-	isOursToMend := errors.Is(old.err, lock.ErrCorrupt) && (r.Lock == "" || len(old.raw) == 0)
-	if old.err != nil && !errors.Is(old.err, fs.ErrNotExist) && !isOursToMend {
+	if !r.mayReplace(old, w) {
 		return w, old.unusable()
 	}
-	if r.AllScopes && !r.isOutside(old, w) {
-		return w, failWith(ExitUsage, errors.New("--all-scopes records personal settings, so name a file outside the checkout with --lock"))
+	isOutside := r.isOutside(old, w)
+	if r.AllScopes && !isOutside {
+		return w, usageError("--all-scopes records personal settings, so name a file outside the checkout with --lock")
 	}
+	allScopes := r.AllScopes || old.AllScopes && isOutside
+
 	p, err := w.project()
 	if err != nil {
 		return w, err
 	}
-	allScopes := r.AllScopes || old.AllScopes && r.isOutside(old, w)
-	items, err := inventory.Take(p, lock.Lock{AllScopes: allScopes}.Files(p))
+	taken, err := inventory.Take(ctx, p, lock.Lock{AllScopes: allScopes}.Files(p))
 	if err != nil {
 		return w, err
 	}
-	l, err := lock.New(items, allScopes)
+	l, err := lock.New(taken.Items, allScopes)
 	if err != nil {
 		return w, failWith(ExitFindings, err)
 	}
 	content, err := l.Encode()
 	if err != nil {
-		return w, err
+		return w, failWith(ExitFindings, err)
 	}
-	changed := !bytes.Equal(content, old.raw)
-	if changed && !r.DryRun {
-		dir := filepath.Dir(old.path)
-		if err := errors.Join(os.MkdirAll(dir, 0o755), renameio.WriteFile(old.path, content, 0o644, renameio.WithTempDir(dir))); err != nil {
-			return w, failWith(ExitFindings, fmt.Errorf("cannot write the lock: %w", err))
+
+	isChanged := !bytes.Equal(content, old.raw)
+	if isChanged && !r.DryRun {
+		if err := saveLock(ctx, old.path, content); err != nil {
+			return w, failWith(ExitFindings, fmt.Errorf("cannot write the lock %s: %w", old.path, err))
 		}
 	}
-	w.Changed, w.Lock = changed, &Locked{Path: old.path, Grants: len(l.Grants), Restrictions: len(l.Restrictions)}
-	return w, nil
+	w.Changed = isChanged
+	w.Lock = &Locked{Path: old.path, Grants: len(l.Grants), Restrictions: len(l.Restrictions), Other: len(l.Other)}
+	return r.withFindings(w, lock.Doubts(taken.Doubts)...), nil
+}
+
+// mayReplace is false for a file that is no lock and may be somebody's data.
+func (r request) mayReplace(old lockFile, w workspace) bool {
+	if !errors.Is(old.err, lock.ErrCorrupt) {
+		return old.err == nil || errors.Is(old.err, fs.ErrNotExist)
+	}
+	// The repository can aim a link at any file.
+	info, err := os.Lstat(old.path)
+	if err != nil || !info.Mode().IsRegular() && !r.isOutside(old, w) {
+		return false
+	}
+	return r.Lock == "" && info.Mode().IsRegular() || r.Lock != "" && len(old.raw) == 0
+}
+
+func saveLock(ctx context.Context, path string, content []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return source.Replace(path, content)
 }

@@ -116,6 +116,8 @@ type Locked struct {
 	Path         string `json:"path"`
 	Grants       int    `json:"grants"`
 	Restrictions int    `json:"restrictions"`
+	// Other counts the entries that are not known to be either.
+	Other int `json:"other"`
 }
 
 // Fixed describes the repairs to one file.

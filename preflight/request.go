@@ -47,6 +47,8 @@ func (o Options) validate() error {
 		return usageError("--stale goes with untrust, and --fix with audit")
 	case len(o.Dirs) == 0 && !o.Stale:
 		return usageError("name the directory, as in `claude-preflight %s .`", o.Command)
+	case is(CommandLock) && o.Lock != "" && len(o.Dirs) > 1:
+		return usageError("one lock file records one directory; lock them one at a time")
 	case o.Timeout < 0:
 		return usageError("--timeout must be positive, such as 90s")
 	case o.DryRun && is(CommandAudit) && !o.Fix:

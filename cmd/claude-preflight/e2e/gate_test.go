@@ -95,22 +95,21 @@ func TestWhatStaysAvailableInAFork(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	m.Write(settingsFile, allowTouch)
-	m.expect(0, "lock")
 	m.expect(0, "lock --lock=../reviewed.lock")
-	m.Sh("ln -s ../reviewed.lock link.lock; ln -s app/.claude ../inside")
 	m.inEvent("pull_request", pullRequestFrom(forkedRepo), true)
 
 	m.expect(0, "audit")
 	m.expect(1, "check", "ignored-settings")
 	m.expect(0, "untrust .")
-	for _, args := range []string{"check --live", ".", ". --lock=.claude/preflight.lock", ". --lock=link.lock", ". --lock=../inside/preflight.lock"} {
-		m.expect(4, args)
+	for _, args := range []string{"check --live", ".", ". --lock=../reviewed.lock"} {
+		m.expect(4, args, "--allow-fork")
 	}
+	// The lock is compared as well.
 	m.Write(settingsFile, strings.Replace(allowTouch, "touch", "curl", 1))
-	m.expect(4, ". --lock=../reviewed.lock --ignore=grant-drift")
+	m.expect(1, ". --lock=../reviewed.lock --allow-fork", "grant-drift")
 	equal(t, m.trustedKeys(), 0)
 	m.Write(settingsFile, allowTouch)
-	m.expect(0, ". --lock=../reviewed.lock", "trust added")
+	m.expect(0, ". --lock=../reviewed.lock --allow-fork", "trust added")
 }
 
 func TestTooBroadAKey(t *testing.T) {

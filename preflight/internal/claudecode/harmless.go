@@ -1,14 +1,92 @@
 package claudecode
 
-// DisplayKeys are the settings that only change what a person sees. They grant nothing and run nothing.
-// A value of the wrong type under one of them can still make claude discard the whole file.
-var DisplayKeys = Names{
-	Always: `$schema companyAnnouncements spinnerTipsEnabled spinnerTipsOverride spinnerVerbs showTurnDuration
-		terminalProgressBarEnabled prefersReducedMotion syntaxHighlightingDisabled showThinkingSummaries
-		autoScrollEnabled editorMode theme tui viewMode`,
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Patterns for values as compact JSON with sorted keys.
+const (
+	aBoolean = `true|false`
+	aString  = `"(?:[^"\\]|\\.)*"`
+	aList    = `\[(?:` + aString + `,?)*\]`
+)
+
+// DisplayValues has the settings that only change what a person sees, each with a pattern for the values that every
+// release accepts. Any other value can make claude discard the whole file. A lock records all settings but these.
+var DisplayValues = map[string]string{
+	"$schema":                    aString,
+	"companyAnnouncements":       aList,
+	"spinnerTipsEnabled":         aBoolean,
+	"spinnerTipsOverride":        `\{(?:"excludeDefault":(?:` + aBoolean + `),)?"tips":` + aList + `\}`,
+	"spinnerVerbs":               `\{"mode":"(?:append|replace)","verbs":` + aList + `\}`,
+	"showTurnDuration":           aBoolean,
+	"showThinkingSummaries":      aBoolean,
+	"terminalProgressBarEnabled": aBoolean,
+	"prefersReducedMotion":       aBoolean,
+	"syntaxHighlightingDisabled": aBoolean,
+	"autoScrollEnabled":          aBoolean,
+	"editorMode":                 `"(?:normal|vim)"`,
+	"theme":                      `"(?:auto|(?:dark|light)(?:-daltonized|-ansi)?)"`,
+	"tui":                        `"(?:default|fullscreen)"`,
+	"viewMode":                   `"(?:default|verbose|focus)"`,
 }
 
-// HarmlessFields are the fields in the frontmatter of a skill, a command or an agent that only describe it.
-var HarmlessFields = Names{
-	Always: `description when_to_use argument-hint color license version author`,
+// DisplayKeys are the keys of [DisplayValues].
+var DisplayKeys = Names{Always: strings.Join(slices.Sorted(maps.Keys(DisplayValues)), " ")}
+
+// HarmlessFields only describe a skill, a command or an agent. A lock records all frontmatter but these.
+var HarmlessFields = Names{Always: "description when_to_use argument-hint color license version author"}.All()
+
+// FenceValues has the settings that only take something away, each with a pattern for the values that do.
+// A path that ends in [] stands for an item of that list.
+var FenceValues = map[string]string{
+	"permissions.disableBypassPermissionsMode": `"disable"`,
+	"permissions.disableAutoMode":              `"disable"`,
+	"disableAutoMode":                          `"disable"`,
+	"disableSkillShellExecution":               `true`,
+	"disabledMcpjsonServers[]":                 aString,
+	"sandbox.failIfUnavailable":                `true`,
+	"sandbox.allowUnsandboxedCommands":         `false`,
+	"sandbox.autoAllowBashIfSandboxed":         `false`,
+	"sandbox.filesystem.denyRead[]":            aString,
+	"sandbox.filesystem.denyWrite[]":           aString,
+	"sandbox.network.deniedDomains[]":          aString,
 }
+
+// GrantLists are the settings in which every item only gives something, so that a shorter list is tighter.
+var GrantLists = Names{
+	Always: `enabledMcpjsonServers sandbox.excludedCommands sandbox.filesystem.allowRead sandbox.filesystem.allowWrite
+		sandbox.network.allowedDomains sandbox.network.allowUnixSockets sandbox.network.allowMachLookup`,
+}.All()
+
+// GroupKeys are the settings whose members are independent of each other.
+var GroupKeys = Names{
+	Always: "permissions sandbox sandbox.filesystem sandbox.network enabledPlugins " + MarketplacesKey,
+}.All()
+
+// MarketplacesKey is the setting that adds marketplaces. It counts only in a trusted workspace.
+const MarketplacesKey = "extraKnownMarketplaces"
+
+// GrantingKeys are the top-level settings, beside rules, hooks and helpers, that are known to grant or to bring code.
+var GrantingKeys = Names{
+	Always: MarketplacesKey + ` enabledPlugins pluginConfigs enableAllProjectMcpServers enabledMcpjsonServers sandbox
+		disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars autoMemoryDirectory plansDirectory`,
+}.All()
+
+// PlainKeys are further settings and frontmatter fields whose values are no secret.
+var PlainKeys = Names{
+	Always: `model fallbackModel availableModels effortLevel outputStyle language cleanupPeriodDays attribution
+		permissions disableAutoMode disabledMcpjsonServers deniedMcpServers allowedMcpServers claudeMdExcludes worktree
+		name tools effort context skills memory isolation maxTurns paths shell arguments`,
+}.All()
+
+// PluginFolder marks the folder that holds it as a plugin or a marketplace.
+const PluginFolder = ".claude-plugin"
+
+// PluginParts are what claude reads in a plugin's folder, unless its manifest names more.
+var PluginParts = Names{
+	Always: PluginFolder + ` SKILL.md skills commands agents hooks bin monitors workflows output-styles
+		.mcp.json .lsp.json settings.json`,
+}.All()

@@ -4,10 +4,10 @@ package git
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -25,10 +25,6 @@ type Repo struct {
 }
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
-	return r.runWith(ctx, nil, args...)
-}
-
-func (r Repo) runWith(ctx context.Context, input io.Reader, args ...string) (string, error) {
 	path := probe.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
 	if path == "" {
 		return "", exec.ErrNotFound
@@ -38,7 +34,7 @@ func (r Repo) runWith(ctx context.Context, input io.Reader, args ...string) (str
 	cmd := exec.CommandContext(ctx, path, append([]string{
 		"--no-pager", "--no-replace-objects", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null",
 	}, args...)...)
-	cmd.Dir, cmd.Stdin, cmd.WaitDelay = r.Root, input, time.Second
+	cmd.Dir, cmd.WaitDelay = r.Root, time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Env = []string{
 		"PATH=" + filepath.Dir(path) + ":/usr/bin:/bin", "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_OPTIONAL_LOCKS=0",
@@ -92,16 +88,17 @@ func (r Repo) Matching(ctx context.Context, pattern string) []string {
 	return splitNames(out)
 }
 
-// Ignored returns those of the names, relative to Root, that git is told to leave out and does not track.
-// If git cannot tell, there are none.
+// Ignored tells for each of the files, relative to Root, whether git is told to leave it out and does not track it.
+// If git cannot tell, none is.
 func (r Repo) Ignored(ctx context.Context, names []string) map[string]bool {
+	const batchSize = 1000
 	ignored := map[string]bool{}
-	if len(names) == 0 {
-		return ignored
-	}
-	out, _ := r.runWith(ctx, strings.NewReader("./"+strings.Join(names, "\x00./")), "check-ignore", "--stdin", "-z")
-	for _, name := range splitNames(out) {
-		ignored[strings.TrimPrefix(name, "./")] = true
+	for batch := range slices.Chunk(names, batchSize) {
+		list := strings.Fields("--literal-pathspecs ls-files -z --others --ignored --exclude-standard --")
+		out, _ := r.run(ctx, append(list, batch...)...)
+		for _, name := range splitNames(out) {
+			ignored[name] = true
+		}
 	}
 	return ignored
 }

@@ -1,131 +1,172 @@
 package inventory
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
-	"claude-preflight/preflight/internal/source"
-)
-
-var (
-	// switches are the other settings that bring in code or take a guard away.
-	switches = strings.Fields(`enableAllProjectMcpServers enabledMcpjsonServers enabledPlugins extraKnownMarketplaces
-		disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars`)
-	fences = strings.Fields(`permissions.disableBypassPermissionsMode permissions.disableAutoMode disableAutoMode
-		disabledMcpjsonServers deniedMcpServers disableSkillShellExecution`)
-	// sandboxFences are the sandbox's settings that restrict when they are on. The rest loosen it.
-	sandboxFences = strings.Fields(`enabled failIfUnavailable filesystem.denyRead filesystem.denyWrite
-		network.deniedDomains network.strictAllowlist credentials.files credentials.envVars`)
-	onByDefault = []string{"allowUnsandboxedCommands", "autoAllowBashIfSandboxed"}
 )
 
 func (t *taker) settings(file *settings.File) {
-	from := origin{file: file.File, scope: file.Scope}
 	if file.Broken != nil || ledger.Reject(file) != nil {
-		t.add(from, Grants, Unreadable, file.Name, nil, nil)
+		t.unreadable(file.File)
 	}
+	from := Item{File: file.File, Scope: file.Scope}
+	needsTrust := NeedsTrust(t.project, file)
 	for _, entry := range file.Entries {
-		effect := Grants
-		if entry.Restricts && !entry.IsNegation() {
-			effect = Restricts
-		}
-		t.add(from, effect, string(entry.List), entry.Text, entry.Node, nil)
+		item := from
+		item.Span = &entry.Node.Span
+		item.Restricts = entry.Restricts != entry.IsNegation()
+		item.Grants = !item.Restricts
+		item.NeedsTrust = needsTrust && !entry.Restricts
+		t.add(item, string(entry.List), entry.Text, nil)
 	}
-	t.mode(from, "defaultMode", file.At("permissions.defaultMode"))
-	t.hooks(from, "", file.Hooks)
-	for _, key := range claudecode.HelperKeys {
-		if command := file.At(key); command != nil {
-			t.add(from, Grants, Helper, key, command, command)
-			t.scripts(from, Grants, shell.Parse(command.Str(), t.Place()))
-		}
+	t.order(file)
+	for _, member := range file.Root.Members() {
+		from.NeedsTrust = needsTrust && member.Key == claudecode.MarketplacesKey
+		t.setting(from, step(member.Key), member)
 	}
-	for _, variable := range file.At("env").Members() {
-		t.add(from, Grants, Env, variable.Key, variable, nil)
-		t.items[len(t.items)-1].Value = secretDigest(variable)
-	}
-	for _, key := range slices.Concat(switches, fences) {
-		leaves(key, file.At(key), func(name string, leaf *jsontree.Node) {
-			t.add(from, effectOf(leaf, slices.Contains(fences, key), key == "disableAllHooks"), Setting, name, leaf, leaf)
-		})
-	}
-	leaves("", file.At("sandbox"), func(name string, leaf *jsontree.Node) {
-		t.add(from, effectOf(leaf, slices.Contains(sandboxFences, name), slices.Contains(onByDefault, name)), Sandbox, name, leaf, leaf)
-	})
 }
 
-// effectOf judges a setting that restricts when on (a fence), or else grants. To switch off a grant restricts
-// only if it would otherwise be on.
-func effectOf(value *jsontree.Node, isFence, mayBeOn bool) Effect {
-	switch off := value.Is(jsontree.False); {
-	case isFence && !off, !isFence && off && mayBeOn:
-		return Restricts
-	case !isFence && off:
-		return 0
+// step writes a key as a part of a path. The quotes keep one key from passing for several.
+func step(key string) string {
+	if key == "" || strings.ContainsAny(key, `.[" `) {
+		return jsontree.Quote(settings.Shorten(key))
 	}
-	return Grants
+	return settings.Shorten(key)
 }
 
-// leaves visits the scalars and the list items under a node, so that their order does not matter.
-func leaves(name string, node *jsontree.Node, visit func(name string, leaf *jsontree.Node)) {
+// setting takes the value at a path of keys. Whatever it does not know, it takes whole.
+func (t *taker) setting(from Item, path string, node *jsontree.Node) {
+	isRuleList := slices.ContainsFunc(settings.Lists, func(l settings.List) bool { return path == "permissions."+l.Key() })
+	isSet := slices.Contains(claudecode.GrantLists, path) || claudecode.FenceValues[path+"[]"] != ""
 	switch {
-	case node == nil:
-	case node.Is(jsontree.Array) && !secret.Holds(node.Key):
+	case fits(claudecode.DisplayValues[path], node), isRuleList && node.Is(jsontree.Array):
+	case isSet && node.Is(jsontree.Array):
 		for _, item := range node.Items() {
-			visit(name, item)
+			t.leaf(from, path+"[]", item)
 		}
-	case node.Is(jsontree.Object) && !secret.Holds(node.Key) && strings.Count(name, ".") < 2:
+	case slices.Contains(claudecode.GroupKeys, path) && node.Is(jsontree.Object):
 		for _, member := range node.Members() {
-			leaves(strings.TrimPrefix(name+"."+settings.Shorten(member.Key), "."), member, visit)
+			t.setting(from, path+"."+step(member.Key), member)
 		}
+	case path == "env" && node.Is(jsontree.Object):
+		from.Grants, from.IsOpaque = true, true
+		for _, variable := range node.Members() {
+			t.variables[variable.Key] = variable.Text
+			t.add(from, Env, variable.Key, variable)
+		}
+	case path == "hooks" && node.Is(jsontree.Object):
+		t.hooks(from, "", node)
+	case path == "permissions.defaultMode":
+		t.mode(from, "defaultMode", node)
+	case slices.Contains(claudecode.HelperKeys, path):
+		from.Grants = true
+		t.add(from, Helper, path, renamed(node, "command"))
+	case slices.Contains(claudecode.HelperKeys, path+".command") && node.Get("command") != nil:
+		t.setting(from, path+".command", node.Get("command"))
+		rest := *node
+		rest.Children = slices.DeleteFunc(node.Members(), func(member *jsontree.Node) bool { return member.Key == "command" })
+		t.leaf(from, path, &rest)
 	default:
-		visit(name, node)
+		t.leaf(from, path, node)
 	}
 }
 
-func (t *taker) mode(from origin, name string, mode *jsontree.Node) {
-	if mode == nil {
-		return
+func (t *taker) leaf(from Item, path string, node *jsontree.Node) {
+	top, _, _ := strings.Cut(strings.TrimSuffix(path, "[]"), ".")
+	isGranting := slices.Contains(claudecode.GrantingKeys, top)
+	isFence := fits(claudecode.FenceValues[path], node)
+	from.Restricts = isFence || path == "sandbox.enabled" && node.Is(jsontree.True)
+	from.Grants = isGranting && !from.Restricts && !node.Is(jsontree.False)
+	from.IsOpaque = !isGranting && !isPlain(top, node)
+	name, isSandbox := strings.CutPrefix(path, "sandbox.")
+	if isSandbox {
+		t.add(from, Sandbox, name, node)
+	} else {
+		t.add(from, Setting, name, node)
 	}
-	effect, isKnown := map[string]Effect{"plan": Restricts, "default": 0, "manual": 0, "dontAsk": 0}[mode.Str()]
-	if !isKnown {
-		effect = Grants
+	if top == claudecode.MarketplacesKey {
+		t.marketplace(node.Get("source", "path").Str())
 	}
-	t.add(from, effect, Mode, name, mode, mode)
 }
 
-func (t *taker) hooks(from origin, prefix string, hooks []settings.Hook) {
-	for _, hook := range hooks {
-		// A guard is a command that runs too, so a new one is no mere tightening.
-		effect := Grants
-		if hook.IsGuard() {
-			effect |= Restricts
+// isPlain reports whether the value under a key is known to be no secret.
+func isPlain(key string, node *jsontree.Node) bool {
+	isKnown := slices.Contains(claudecode.PlainKeys, key) || slices.Contains(claudecode.HelperKeys, key+".command")
+	return isKnown || node.Is(jsontree.True) || node.Is(jsontree.False)
+}
+
+var patterns sync.Map
+
+// fits reports whether there is a pattern, and all of the value matches it.
+func fits(pattern string, node *jsontree.Node) bool {
+	if pattern == "" {
+		return false
+	}
+	compiled, isCompiled := patterns.Load(pattern)
+	if !isCompiled {
+		compiled = regexp.MustCompile(`^(?:` + pattern + `)$`)
+		patterns.Store(pattern, compiled)
+	}
+	return compiled.(*regexp.Regexp).MatchString(node.Canonical(nil))
+}
+
+func (t *taker) mode(from Item, name string, mode *jsontree.Node) {
+	from.Restricts = mode.Str() == "plan"
+	from.Grants = !slices.Contains([]string{"plan", "dontAsk", "default", "manual"}, mode.Str())
+	t.add(from, Mode, name, mode)
+}
+
+// order takes the sequence of the rules for each tool that has both plain and negated ones. The last match wins.
+func (t *taker) order(file *settings.File) {
+	sequences := map[string][]string{}
+	for _, entry := range file.Entries {
+		if entry.IsPath() {
+			name := string(entry.List) + " " + entry.Tool
+			sequences[name] = append(sequences[name], entry.Text)
 		}
-		t.add(from, effect, Hook, prefix+hook.Trigger, hook.Node, hook.Node)
-		t.scripts(from, effect, shell.Handler(hook.Node, t.Place()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(sequences)) {
+		rules := InOrder(sequences[name])
+		if slices.ContainsFunc(rules, isNegation) && slices.IndexFunc(rules, isPlainRule) >= 0 {
+			item := Item{Kind: Order, Name: name, Value: listOf(rules), File: file.File, Scope: file.Scope}
+			item.Grants = slices.ContainsFunc(rules[slices.IndexFunc(rules, isPlainRule):], isNegation)
+			t.Items = append(t.Items, item)
+		}
 	}
 }
 
-func (t *taker) mcpFile(text *source.File) {
-	from := origin{file: text, scope: settings.Project}
-	root, err := jsontree.Parse(text)
-	if err != nil {
-		t.add(from, Grants, Unreadable, text.Name, nil, nil)
-	}
-	t.mcpServers(from, "", root.Get("mcpServers"))
-}
+func isNegation(text string) bool { return rule.Parse(text).IsNegation() }
 
-func (t *taker) mcpServers(from origin, prefix string, servers *jsontree.Node) {
-	for _, server := range servers.Members() {
-		unnamed := *server
-		unnamed.Key = "" // A server may be called "env".
-		t.add(from, Grants, MCPServer, prefix+server.Key, server, &unnamed)
-		t.scripts(from, Grants, shell.Handler(server, t.Place()))
-		t.scripts(from, Grants, shell.Parse(server.Get("headersHelper").Str(), t.Place()))
+func isPlainRule(text string) bool { return !isNegation(text) }
+
+// InOrder gives the same list for sequences of path rules that mean the same. Of a repeated rule it keeps the last,
+// and it sorts neighbours that are all negated or all plain.
+func InOrder(rules []string) []string {
+	last := map[string]int{}
+	for i, text := range rules {
+		last[text] = i
 	}
+	var kept []string
+	for i, text := range rules {
+		if last[text] == i {
+			kept = append(kept, text)
+		}
+	}
+	start := 0
+	for end := range len(kept) + 1 {
+		if end == len(kept) || isNegation(kept[end]) != isNegation(kept[start]) {
+			slices.Sort(kept[start:end])
+			start = end
+		}
+	}
+	return kept
 }

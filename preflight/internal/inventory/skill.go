@@ -3,66 +3,97 @@ package inventory
 import (
 	"crypto/sha256"
 	"fmt"
+	"path/filepath"
+	"slices"
 
-	"github.com/go-json-experiment/json"
-
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/skill"
-	"claude-preflight/preflight/internal/source"
 )
 
-// skill also takes a digest of frontmatter that we cannot read exactly, since claude may find grants in it.
+// skill also takes a digest of frontmatter that we cannot read exactly, since claude may find anything in it.
 func (t *taker) skill(s *skill.Skill) {
 	if s.Err != nil || s.Fault == skill.TooLong {
-		t.add(origin{file: s.File, scope: settings.Project}, Grants, Unreadable, s.Name, nil, nil)
+		t.unreadable(s.File)
+		return
 	}
-	isExact := s.Fault == skill.Sound || s.Fault == skill.RepairNeedsLF
+	from := Item{File: s.File, Scope: settings.Project}
+	isExact := s.IsExact
+	first := len(t.Items)
 	for _, field := range s.Fields {
-		from, prefix := origin{s.File, settings.Project, &field.Span}, s.Name+": "
-		tools := func(effect Effect, kind string) {
-			if field.Span != s.Field(field.Key).Span {
-				return // A later field of the same name replaces it.
-			}
-			for _, tool := range field.Tools() {
-				t.add(from, effect, kind, prefix+tool, nil, nil)
-			}
+		value := field.JSON()
+		isExact = isExact && value != nil
+		if value != nil {
+			item := from
+			item.Span = &field.Span
+			t.field(item, s, field, value)
 		}
-		switch field.Key {
-		case skill.AllowedTools:
-			tools(Grants, SkillGrant)
-		case skill.DisallowedTools, "disallowedTools":
-			tools(Restricts, SkillDenial)
-		case "permissionMode":
-			t.mode(from, prefix+field.Key, asJSON(field))
-		case "hooks":
-			t.hooks(from, prefix, settings.Hooks(asJSON(field)))
-		case "mcpServers":
-			for _, servers := range append([]*jsontree.Node{asJSON(field)}, asJSON(field).Items()...) {
-				t.mcpServers(from, prefix, servers)
-			}
-		case "<<": // A merge key can bring in any of the above.
-		default:
-			continue
-		}
-		isExact = isExact && field.Key != "<<" && asJSON(field) != nil
+	}
+	// Some releases lose such frontmatter, which matters unless it only grants.
+	if s.Fault == skill.RepairNeedsLF {
+		isExact = isExact && !slices.ContainsFunc(t.Items[first:], func(item Item) bool { return item.Kind != SkillGrant })
 	}
 	if !isExact {
+		from.Grants = true
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Text)))
-		t.add(origin{file: s.File, scope: settings.Project}, Grants, Frontmatter, s.Name, nil, &jsontree.Node{Kind: jsontree.String, Text: digest})
+		t.Items = append(t.Items, fileItem(from, Frontmatter, digest))
 	}
 }
 
-// asJSON returns nil for a value that JSON cannot hold.
-func asJSON(field skill.Field) *jsontree.Node {
-	var value any // YAML of no fixed shape
-	if field.Value == nil || field.Value.Decode(&value) != nil {
-		return nil
+func (t *taker) field(from Item, s *skill.Skill, field skill.Field, value *jsontree.Node) {
+	prefix, key := s.Name+": ", field.Key
+	isDenial := key == "disallowedTools" || key == skill.DisallowedTools && !s.IsAgent
+	switch {
+	case s.IsAgent && key == "description" && value.Str() != "":
+		t.add(from, Field, prefix+key, nil) // Without one the agent does not exist, and nor do its limits.
+	case slices.Contains(claudecode.HarmlessFields, key) && !(s.IsAgent && key == "description"):
+	case key == "name" && !s.IsAgent && value.Str() == filepath.Base(filepath.Dir(s.Path)):
+	case isToolList(value) && key == skill.AllowedTools && !s.IsAgent:
+		from.Grants = true
+		for _, tool := range field.Tools() {
+			t.add(from, SkillGrant, prefix+tool, nil)
+		}
+	case isToolList(value) && isDenial:
+		from.Restricts = true
+		for _, tool := range field.Tools() {
+			t.add(from, SkillDenial, prefix+tool, nil)
+		}
+	case isToolList(value) && key == "tools" && len(field.Tools()) > 0:
+		t.add(from, Field, prefix+key, listOf(slices.Compact(slices.Sorted(slices.Values(field.Tools())))))
+	case key == "permissionMode":
+		t.mode(from, prefix+key, value)
+	case key == "hooks" && value.Is(jsontree.Object):
+		from.NeedsTrust = s.IsAgent
+		t.hooks(from, prefix, value)
+	case key == project.ServersKey && (value.Is(jsontree.Object) || value.Is(jsontree.Array)):
+		t.agentServers(from, s, value)
+	default:
+		from.IsOpaque = !isPlain(key, value) && key != "agent"
+		t.add(from, Field, prefix+step(key), value)
 	}
-	text, err := json.Marshal(value)
-	if err != nil {
-		return nil
+}
+
+func isToolList(value *jsontree.Node) bool {
+	isText := func(node *jsontree.Node) bool { return node.Is(jsontree.String) }
+	isOther := func(node *jsontree.Node) bool { return !isText(node) }
+	return isText(value) || value.Is(jsontree.Array) && !slices.ContainsFunc(value.Items(), isOther)
+}
+
+// agentServers takes a list in which each item declares servers, or names one that is declared elsewhere.
+func (t *taker) agentServers(from Item, s *skill.Skill, list *jsontree.Node) {
+	inline := from
+	inline.NeedsTrust = s.IsAgent
+	t.servers(inline, s.Name+": ", list)
+	for _, item := range list.Items() {
+		if item.Is(jsontree.Object) {
+			t.servers(inline, s.Name+": ", item)
+		} else {
+			t.add(from, Field, s.Name+": "+project.ServersKey+"[]", item)
+		}
 	}
-	node, _ := jsontree.Parse(source.Inline("", string(text)))
-	return node
+	if list.Is(jsontree.Object) {
+		t.add(from, Field, s.Name+": "+project.ServersKey+"{}", nil)
+	}
 }

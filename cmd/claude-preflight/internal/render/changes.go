@@ -30,8 +30,11 @@ func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
 	case clears && w.OK:
 		p.linef("already untrusted")
 	case w.Lock != nil && w.Changed:
-		p.linef("%s %s: %s, %s", say("wrote", "would write"), w.Lock.Path,
-			plural(w.Lock.Grants, "grant"), plural(w.Lock.Restrictions, "restriction"))
+		counts := plural(w.Lock.Grants, "grant") + ", " + plural(w.Lock.Restrictions, "restriction")
+		if w.Lock.Other > 0 {
+			counts += ", " + plural(w.Lock.Other, "other item")
+		}
+		p.linef("%s %s: %s", say("wrote", "would write"), w.Lock.Path, counts)
 	case w.Lock != nil:
 		p.linef("%s is up to date", w.Lock.Path)
 	}

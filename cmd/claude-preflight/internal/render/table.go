@@ -81,7 +81,12 @@ func (p printer) brings(w *preflight.Workspace) {
 func (p printer) grants(heading string, all []preflight.Grant, needTrust bool) {
 	p.line(cyan, heading)
 	grants := slices.DeleteFunc(slices.Clone(all), func(g preflight.Grant) bool { return g.NeedsTrust != needTrust })
-	for _, grant := range grants {
+	isInTable := func(g preflight.Grant) bool { return g.Kind == "allow" || g.Kind == "directory" }
+	others := slices.DeleteFunc(slices.Clone(grants), isInTable)
+	if len(others) < len(grants) {
+		p.linef("  %s in the table above", plural(len(grants)-len(others), "grant"))
+	}
+	for _, grant := range others {
 		p.wrapped(fmt.Sprintf("  %-11s  ", grant.Kind), strings.TrimSpace(grant.Name+" "+grant.Value))
 	}
 	if len(grants) == 0 {
