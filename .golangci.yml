@@ -1,8 +1,10 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, nilerr, nolintlint, revive, unconvert, unparam, usetesting, wastedassign]
+  enable: [errorlint, gocritic, lll, misspell, nilerr, nolintlint, revive, unconvert, unparam, usetesting, wastedassign]
   settings:
+    lll:
+      line-length: 120
     usetesting:
       os-mkdir-temp: false
   exclusions:

@@ -2,13 +2,17 @@
 export PATH := $(CURDIR)/.cache/tools/bin:$(PATH)
 FUZZTIME ?= 2m
 
-.PHONY: build demo test lint race fuzz bench docs test-packaging
+.PHONY: build demo test-fast test lint race fuzz bench docs fixtures test-packaging
 
 build:
 	CGO_ENABLED=0 go build -trimpath -tags=nethttpomithttp2 -ldflags='-s -w' -o bin/claude-preflight ./cmd/claude-preflight
 
 demo: build
 	@scripts/demo.sh
+
+# Needs no claude, network, root or namespace.
+test-fast:
+	go test -short ./...
 
 test:
 	go test -count=1 -timeout=60m ./...
@@ -18,7 +22,7 @@ lint:
 	@unformatted=$$(gofmt -l cmd preflight probe trustfile); test -z "$$unformatted" || { echo "gofmt: $$unformatted"; exit 1; }
 	go mod tidy -diff
 	go vet ./...
-	GOOS=darwin go vet ./cmd/claude-preflight
+	GOOS=darwin go vet ./...
 	golangci-lint run
 	shellcheck .ci/run scripts/*.sh
 	actionlint
@@ -37,6 +41,12 @@ bench:
 # Rewrites the output in the docs' examples from real runs.
 docs:
 	go test -count=1 -run=TestDocs$$ ./cmd/claude-preflight/e2e -update
+
+# Records again what each pinned release answers, for the tests that run without claude.
+fixtures:
+	for version in $$(cat .claude-versions); do \
+		claude=$$(scripts/install-claude.sh $$version .cache/claude) && \
+		go test -count=1 -run=TestRecordedAnswers ./preflight/internal/ledger -record="$$claude" || exit 1; done
 
 test-packaging:
 	scripts/install-tools.sh act goreleaser

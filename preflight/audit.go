@@ -13,6 +13,9 @@ import (
 
 // audit judges the repository from its files alone.
 func (r request) audit(ctx context.Context) ([]workspace, error) {
+	if r.Recursive {
+		r.Dirs = r.withPackages(ctx, r.Dirs)
+	}
 	workspaces, missing, err := r.resolve(ctx)
 	if err != nil {
 		return nil, err
@@ -21,6 +24,9 @@ func (r request) audit(ctx context.Context) ([]workspace, error) {
 		workspaces = each(ctx, workspaces, r.repair)
 	}
 	workspaces = each(ctx, workspaces, r.compareLock, r.judgeRepository, r.auditTests)
+	if r.Recursive {
+		workspaces = withoutRepeats(workspaces)
+	}
 	return append(r.noteUnusedWaivers(workspaces, auditKinds), missing...), nil
 }
 

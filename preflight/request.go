@@ -45,6 +45,8 @@ func (o Options) validate() error {
 	switch {
 	case o.Stale && !is(CommandUntrust), o.Fix && !is(CommandAudit):
 		return usageError("--stale goes with untrust, and --fix with audit")
+	case o.Recursive && (!is(CommandAudit) || o.Lock != ""):
+		return usageError("--recursive goes with audit, and compares each directory with its own lock, not with --lock")
 	case len(o.Dirs) == 0 && !o.Stale:
 		return usageError("name the directory, as in `claude-preflight %s .`", o.Command)
 	case is(CommandLock) && o.Lock != "" && len(o.Dirs) > 1:

@@ -3,24 +3,21 @@ package probe_test
 import (
 	"context"
 	"fmt"
-	"log"
-	"os"
 
 	"claude-preflight/probe"
 )
 
-// This lists the project's deny rules as the installed claude loads them.
+// With a real claude, such as the one that [probe.Find] returns, the result lists the rules that it loaded.
+// This program is none, and a probe that is not complete is always an error.
 func ExampleClaude_Probe() {
-	path, err := probe.Find("", os.Getenv("PATH"), os.Getenv("HOME"))
+	claude := probe.Claude{Path: "/usr/bin/true", Env: []string{"HOME=/nonexistent"}}
+	result, err := claude.Probe(context.Background(), probe.Request{Dir: "/"})
 	if err != nil {
-		log.Fatal(err)
-	}
-	claude := probe.Claude{Path: path, Env: os.Environ()}
-	result, err := claude.Probe(context.Background(), probe.Request{Dir: "/w/app"})
-	if err != nil || !result.Log.Understood {
-		log.Fatal("nothing is proven: ", err)
+		fmt.Println("nothing is proven")
+		return
 	}
 	fmt.Println(result.Ignored, result.Log.Loaded[probe.Group{Source: probe.Project, List: "deny"}])
+	// Output: nothing is proven
 }
 
 func ExampleParseFlags() {

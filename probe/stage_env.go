@@ -87,7 +87,7 @@ func pinnedVariables(url, scratch, shell string) map[string]string {
 		"TMPDIR": scratch, "CLAUDE_CODE_TMPDIR": scratch,
 		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "",
 		"CLAUDE_CODE_DISABLE_EXPORTED_VARIABLE_PROMPT": "1",
-"CLAUDE_CODE_MAX_RETRIES": "0", "DISABLE_COMPACT": "1", "ENABLE_TOOL_SEARCH": "false",
+		"CLAUDE_CODE_MAX_RETRIES":                      "0", "DISABLE_COMPACT": "1", "ENABLE_TOOL_SEARCH": "false",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_CERT_STORE": "bundled",
 	}
 }

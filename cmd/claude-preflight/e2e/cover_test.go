@@ -39,6 +39,11 @@ func TestALikelyDeadRuleDoesNotCount(t *testing.T) {
 			equal(t, m.permits(call), strings.Contains(rule, "|") && !m.since(257))
 		})
 	}
+	onEachBuild(t, "no space at a pipe", func(t *testing.T, m machine) {
+		m.Write(settingsFile, denying(`"Bash(touch *|sh)"`))
+		equal(t, m.finds("audit", "warning unmatchable-rule").Findings[0].Replacement, `"Bash(touch * | sh)"`)
+		equal(t, m.permits("Bash touch a|sh"), true)
+	})
 }
 
 func TestASystemFolderWithOneSlashIsInTheProject(t *testing.T) {
@@ -54,7 +59,8 @@ func TestASystemFolderWithOneSlashIsInTheProject(t *testing.T) {
 	}
 	m := onNewest(t)
 	m.Write(settingsFile, denying(`"Write(/var/**)"`))
-	m.expect(0, "audit --fix --strict", `"Edit(//var/**)"`)
+	m.expect(0, "audit --fix --strict")
+	equal(t, m.Read(settingsFile), denying(`"Edit(//var/**)"`))
 }
 
 func TestADenyAcrossCommandsLosesToAnAllowForEach(t *testing.T) {

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,14 +29,14 @@ var skillNotAFence = Check{
 			if !claim.MatchString(s.Field("name").Text() + ". " + s.Field("description").Text()) {
 				continue
 			}
-			field := s.Field(skill.AllowedTools)
+			claimed := cmp.Or(s.Field("description"), s.Field("name"))
 			fence := strings.Join(writingTools, " ")
 			if !grants(s, "Bash") {
 				fence += " Bash"
 			}
 			findings = append(findings, finding.Finding{
-				Severity: finding.Note, Location: s.Locate(field.Span), Subject: field.Key,
-				Message: "this does not make the skill read-only",
+				Severity: finding.Note, Location: s.Locate(claimed.Span), Subject: skill.AllowedTools,
+				Message: "nothing makes this skill read-only",
 				Why:     "allowed-tools only adds grants.", Cure: "Add `disallowed-tools: " + fence + "`.",
 			})
 		}

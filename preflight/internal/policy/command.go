@@ -1,8 +1,10 @@
 package policy
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
@@ -121,6 +123,24 @@ func (p *Policy) compound(e *settings.Entry) *Defect {
 		defect.Certainty = Possible
 	}
 	return defect
+}
+
+// These are compiled on first use, since few runs need them.
+var (
+	lacksSpace  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^ *|&](\||&&)|(\||&&)[^ *|&]`) })
+	anyOperator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` *(\|\||\||&&) *`) })
+)
+
+// tightOperator finds an operator that lacks a space. Claude matches against the command with a space on each side.
+func tightOperator(e *settings.Entry) *Defect {
+	if !isWildcardCompound(e) || strings.ContainsAny(e.Spec, `"'\`) {
+		return nil
+	}
+	if !lacksSpace().MatchString(e.Spec) {
+		return nil
+	}
+	spaced := anyOperator().ReplaceAllString(e.RawSpec, " $1 ")
+	return dead("Claude puts a space on each side of | and && before it matches.", withSpec("Bash", spaced)).only(Likely)
 }
 
 // splitCompound finds a restriction on a pipeline or list that claude never gets to, as each part is approved first.

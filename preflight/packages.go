@@ -1,0 +1,91 @@
+package preflight
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/git"
+	"claude-preflight/preflight/internal/job"
+	"claude-preflight/preflight/internal/source"
+	"claude-preflight/trustfile"
+)
+
+// withPackages adds each directory below dirs that has Claude Code settings of its own.
+func (r request) withPackages(ctx context.Context, dirs []string) []string {
+	var all []string
+	for _, dir := range dirs {
+		all = append(all, dir)
+		place, err := trustfile.Resolve(dir)
+		if err != nil {
+			continue // It is reported with the other missing ones.
+		}
+		repo := git.Repo{Root: place.Root, PathList: job.Env(r.Env).Get("PATH")}
+		for _, folder := range claudeFolders(ctx, repo, place.Dir) {
+			if source.Within(place.Dir, folder) && holdsSettings(folder) {
+				all = append(all, filepath.Dir(folder))
+			}
+		}
+	}
+	return all
+}
+
+// claudeFolders asks git, which knows what belongs to the repository. Where there is none, it walks dir.
+func claudeFolders(ctx context.Context, repo git.Repo, dir string) []string {
+	var folders []string
+	names, err := repo.Unignored(ctx, "*/.claude", "*/.claude/settings.json", "*/.claude/settings.local.json")
+	if err == nil {
+		for _, name := range names {
+			// Cutting at the first one leaves out the worktrees that claude keeps in there.
+			parent, _, _ := strings.Cut("/"+name+"/", "/.claude/")
+			folders = append(folders, filepath.Join(repo.Root, parent, ".claude"))
+		}
+		slices.Sort(folders)
+		return slices.Compact(folders)
+	}
+
+	// A folder that cannot be read is closed to the job too.
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		name := filepath.Base(path)
+		if name == ".claude" {
+			folders = append(folders, path)
+		}
+		if entry != nil && entry.IsDir() && slices.Contains([]string{".claude", ".git", "node_modules"}, name) {
+			return fs.SkipDir
+		}
+		return ctx.Err()
+	})
+	return folders
+}
+
+// holdsSettings is true also if that cannot be told, so that the audit gets to say why.
+func holdsSettings(folder string) bool {
+	return slices.ContainsFunc([]string{"settings.json", "settings.local.json"}, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(folder, name))
+		return !os.IsNotExist(err)
+	})
+}
+
+// withoutRepeats reports a finding in a file that several packages share, such as a skill at the root, only once.
+func withoutRepeats(workspaces []workspace) []workspace {
+	type repeat struct {
+		root, id, message string
+		severity          finding.Severity
+		finding.Location
+	}
+	seen := map[repeat]bool{}
+	once := slices.Clone(workspaces)
+	for i, w := range once {
+		once[i].Findings = slices.DeleteFunc(slices.Clone(w.Findings), func(f finding.Finding) bool {
+			key := repeat{w.Root, f.ID, f.Message, f.Severity, f.Location}
+			isRepeat := seen[key] && f.Line > 0
+			seen[key] = true
+			return isRepeat
+		})
+	}
+	return once
+}
