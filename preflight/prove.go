@@ -68,7 +68,7 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	defer p.Prefetch()()
 
 	started := time.Now()
-	request := probe.Request{Dir: w.Dir, Flags: inJobsMode(p, claude.version).Flags, Masked: masked}
+	request := probe.Request{Dir: w.Dir, Flags: flagsToProbe(p, claude.version), Masked: masked}
 	accounts, err := ledger.Prove(ctx, claude.Installed, request, p.Files)
 	r.Log.Debug().Str("dir", w.Dir).Dur("ms", time.Since(started)).Err(err).Msg("probed")
 	if failed, ok := errors.AsType[*probe.Error](err); ok && failed.Killed {

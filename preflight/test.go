@@ -53,7 +53,7 @@ func (r request) test(ctx context.Context) ([]workspace, error) {
 	}
 
 	workspaces = r.probeAll(ctx, workspaces)
-	workspaces = each(ctx, workspaces, r.judge, ifFullyLoaded(rehearse), keepWhatExplainsTests)
+	workspaces = each(ctx, workspaces, r.judge, compareWorktree, ifFullyLoaded(rehearse), keepWhatExplainsTests)
 	return r.noteUnusedWaivers(workspaces, func() []finding.Kind { return testKinds }), nil
 }
 

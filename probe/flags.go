@@ -117,22 +117,21 @@ func (f Flags) Loads(source string) bool {
 func (f Flags) VerdictArgs() []string {
 	args := slices.Concat(f.args(), attach("--tools", f.Tools...))
 	args = append(args, attachIfSet("--agent", f.Agent)...)
-	args = append(args, attachIfSet("--agents", f.Agents)...)
-	args = append(args, attachIfSet("--model", f.Model)...)
-	if f.Restricted {
-		args = append(args, "--restricted")
-	}
-	return args
+	return append(args, attachIfSet("--model", f.Model)...)
 }
 
-// args returns the flags that decide which rules load.
+// args returns the flags that decide which rules load, or that claude can refuse before it gets to them.
 func (f Flags) args() []string {
 	args := slices.Concat(
 		attach("--allowedTools", f.AllowedTools...),
 		attach("--disallowedTools", f.DisallowedTools...),
 		attach("--add-dir", f.AddDirs...),
 		attachIfSet("--permission-mode", f.PermissionMode),
+		attachIfSet("--agents", f.Agents),
 	)
+	if f.Restricted {
+		args = append(args, "--restricted")
+	}
 	if f.SettingSources != nil {
 		args = append(args, attach("--setting-sources", *f.SettingSources)...)
 	}

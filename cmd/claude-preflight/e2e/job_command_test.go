@@ -68,7 +68,7 @@ func TestJobThatIsAnotherCommand(t *testing.T) {
 		m.Write(m.Root+"/bin/job", "#!/bin/sh\nexec claude -p go\n")
 
 		out := m.touchesAs("claude-preflight app -- timeout 600 job")
-		holds(t, out.Stdout+out.Stderr, "job is not claude", "job will start in "+m.Root+",")
+		holds(t, out.Stdout+out.Stderr, "cannot see how job starts claude", "job will start in "+m.Root+",")
 		equal(t, out.Code == 0 && !m.Exists("marker") && !m.Exists("../marker"), true)
 
 		out = m.touchesAs("cd app && claude-preflight --strict . -- job")
@@ -145,6 +145,21 @@ func TestJobWithTheAgentSDK(t *testing.T) {
 	m.Sh("git add node_modules")
 	m.expect(3, ".", "the repository's own files")
 	equal(t, m.Exists("marker"), false)
+}
+
+func TestJobWithAnOldAgentSDKLosesItsDefaultMode(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		const own = ".venv/lib/python3/site-packages/claude_agent_sdk/_bundled/claude"
+		m.Sh("mkdir -p " + filepath.Dir(own) + "; ln -s " + m.Claude + " " + own)
+		m.Write(settingsFile, jobMode("acceptEdits", ""))
+		if m.since(247) {
+			equal(t, m.finds(". --claude "+own).Mode, "acceptEdits")
+			return
+		}
+		equal(t, m.finds(". --claude "+own, "warning ineffective-mode").Mode, "default")
+		m.finds(". --claude " + own + " --claude-arg=--permission-mode=acceptEdits")
+	})
 }
 
 func TestJobInAWorktree(t *testing.T) {

@@ -45,10 +45,7 @@ func (m machine) jobFindings(args ...string) (mode string, findings []string) {
 		m.T.Fatalf("%v: %s", args, report.Error)
 	}
 	for _, f := range report.Workspaces[0].Findings {
-		// That one is an opinion on auto and bypass mode, with tests of its own.
-		if f.ID != "settings-unguarded" {
-			findings = append(findings, string(f.Severity)+" "+f.ID)
-		}
+		findings = append(findings, string(f.Severity)+" "+f.ID)
 	}
 	return report.Workspaces[0].Mode, findings
 }
@@ -63,8 +60,8 @@ func jobAgent(frontmatter string) string {
 
 // jobCase is a job, with the mode that it really gets and what we find. An empty mode means that claude exits.
 type jobCase struct {
-	name, project, user, agent, env, flags string
-	mode, finding                          string
+	name, project, user, config, agent, env, flags string
+	mode, finding                                  string
 	// old is the mode and the finding before 2.1.257, where they differ.
 	old       *[2]string
 	needsRoot bool
@@ -79,7 +76,7 @@ func (c jobCase) run(t *testing.T, m machine) jobStart {
 	}
 	m.Write(settingsFile, "{}")
 	for name, text := range map[string]string{
-		settingsFile: c.project, "~/.claude/settings.json": c.user, ".claude/agents/rev.md": c.agent,
+		settingsFile: c.project, "~/.claude/settings.json": c.user, ".claude/agents/rev.md": c.agent, m.Config: c.config,
 	} {
 		if text != "" {
 			m.Write(name, text)
@@ -143,6 +140,7 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		{name: "root may bypass", flags: "--allow-" + skip[2:], env: "IS_SANDBOX=true", finding: exits, needsRoot: true},
 		{name: "root by the project's env", project: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, finding: exits, needsRoot: true},
 		{name: "root by the user's env", user: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, mode: bypass},
+		{name: "root by the config's env", config: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, mode: bypass},
 		{name: "root in bubblewrap", env: "CLAUDE_CODE_BUBBLEWRAP=1", flags: skip, mode: bypass},
 	} {
 		onEachBuild(t, c.name, func(t *testing.T, m machine) {
@@ -175,6 +173,17 @@ func TestJobUnderAManagedMode(t *testing.T) {
 		m.Write(m.ownEtc()+"/claude-code/managed-settings.json", jobMode("plan", ""))
 		jobCase{project: jobMode("acceptEdits", ""), mode: "plan", finding: "error ineffective-mode"}.run(t, m)
 		jobCase{project: jobMode("acceptEdits", ""), flags: "--permission-mode acceptEdits", mode: "acceptEdits"}.run(t, m)
+	})
+}
+
+func TestJobWhoseFlagsClaudeRefuses(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Env = append(m.Env, "IS_SANDBOX=1")
+		flags := []string{"--restricted", "--dangerously-skip-permissions"}
+		refusal := strings.TrimSpace(m.startJob(flags...).stderr)
+		holds(t, refusal, "restricted")
+		m.expect(3, ". --claude-arg="+strings.Join(flags, " --claude-arg="), refusal)
 	})
 }
 

@@ -26,7 +26,8 @@ var ineffectiveMode = Check{
 		}
 		// An audit does not know the job's flags, which may well choose the mode.
 		if in.OnMachine {
-			f.Severity = finding.Error
+			// The SDK's options, which we cannot see, may choose it too.
+			f.Severity = errorIf(declared.File == nil || !in.sdkChoosesMode())
 			f.Message = "the job will start in " + in.Mode().Name + " mode, not in " + declared.Name
 		}
 		if declared.Node != nil {
@@ -74,10 +75,15 @@ func (in *Input) barTo(mode Mode) *bar {
 func (in *Input) barToSetting(mode Mode) *bar {
 	cure := "Start the job with --permission-mode " + mode.Name +
 		", and give claude-preflight the same flag after `--` or with --claude-arg."
-	if winner, _ := in.Strongest(modeKey, in.counts); winner != mode.File {
-		return &bar{"The managed settings in " + winner.Name + " choose the mode.", cure}
-	}
+	winner, _ := in.Strongest(modeKey, in.counts)
 	switch {
+	case in.sdkChoosesMode():
+		return &bar{
+			"This release of the Agent SDK passes its own mode.",
+			"Set its permissionMode option, and give claude-preflight --claude-arg=--permission-mode=" + mode.Name + ".",
+		}
+	case winner != mode.File:
+		return &bar{"The managed settings in " + winner.Name + " choose the mode.", cure}
 	case !in.ignoresMode(mode.File):
 		return nil
 	case mode.Name == bypassMode:

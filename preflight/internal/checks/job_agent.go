@@ -20,7 +20,8 @@ var unknownAgent = Check{
 		f := finding.Finding{
 			Subject: in.Flags.Agent, Message: "claude will not find the agent " + jsontree.Quote(in.Flags.Agent) + ", and exits",
 		}
-		if file, node := in.Strongest("agent", in.counts); in.Flags.Agent == "" && node != nil {
+		file, node := in.Strongest("agent", in.counts)
+		if in.Flags.Agent == "" && node != nil {
 			f.Subject, f.Location = node.Str(), file.Locate(node.Span)
 			f.Message = "claude will not find this agent, and runs with all tools instead"
 		}
@@ -52,10 +53,11 @@ func whyNoAgent(in *Input, name string) (why, cure string) {
 		case !in.Reads(agent.Scope):
 			return "The job's flags switch its folder off.", "Add " + string(agent.Scope) + " to --setting-sources."
 		default:
-			return "Under --bare and --safe-mode no agent's file is read.", "Start the job without them."
+			return "--bare and --safe-mode switch it off.", "Start the job without them."
 		}
 	}
-	if meant := spelling.LikelyMeant(name, known); meant != "" {
+	meant := spelling.LikelyMeant(name, known)
+	if meant != "" {
 		return "", "Use " + jsontree.Quote(meant) + "."
 	}
 	return "", "Define it in .claude/agents, with a name and a description."

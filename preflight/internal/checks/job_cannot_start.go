@@ -25,8 +25,11 @@ var cannotStart = Check{
 
 func bypassAsRoot(in *Input) []finding.Finding {
 	mode := in.Mode()
-	isSandbox := in.StartupEnv("IS_SANDBOX") == "1" || in.IsOn("CLAUDE_CODE_BUBBLEWRAP")
-	if !in.IsRoot || isSandbox || mode.Name != bypassMode && !in.Flags.AllowsBypass {
+	if !in.IsRoot || mode.Name != bypassMode && !in.Flags.AllowsBypass || isSandbox(in.StartupEnv) {
+		return nil
+	}
+	inConfig := in.ConfigEnv()
+	if isSandbox(func(name string) string { return inConfig[name] }) {
 		return nil
 	}
 	f := finding.Finding{
@@ -40,6 +43,11 @@ func bypassAsRoot(in *Input) []finding.Finding {
 		f.Location = mode.File.Locate(mode.Node.Span)
 	}
 	return []finding.Finding{f}
+}
+
+// isSandbox reports whether the variables tell claude that it is confined.
+func isSandbox(get func(name string) string) bool {
+	return get("IS_SANDBOX") == "1" || claudecode.IsTrue(get("CLAUDE_CODE_BUBBLEWRAP"))
 }
 
 func scrubWithoutBubblewrap(in *Input) []finding.Finding {

@@ -12,7 +12,7 @@ var unprovenCommand = Check{
 		f := finding.Finding{Severity: finding.Note, Subject: in.Command.Program}
 		switch {
 		case in.hasOtherCommand():
-			f.Message = in.Command.Program + " is not claude, so its flags and binary were not proven"
+			f.Message = "cannot see how " + in.Command.Program + " starts claude, so its flags and binary were not proven"
 		case in.Command.Package != "" && in.NpxClaude().Path == "":
 			f.Message = "npx may fetch another release than the one proven, so only its flags were proven"
 			f.Cure = "Install " + in.Command.Package + " in the project, or start claude itself."

@@ -57,6 +57,9 @@ func (in *Input) firstMode() Mode {
 
 func (in *Input) settingsMode() Mode {
 	file, node := in.Setting(modeKey)
+	if node != nil && in.sdkChoosesMode() {
+		return Mode{Name: defaultMode}
+	}
 	if node != nil && in.ignoresMode(file) {
 		if in.Version.Lacks(claudecode.IgnoredModeFallsThrough) {
 			return Mode{}
@@ -64,6 +67,10 @@ func (in *Input) settingsMode() Mode {
 		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !in.ignoresMode(f) })
 	}
 	return Mode{Name: node.Str(), File: file, Node: node}
+}
+
+func (in *Input) sdkChoosesMode() bool {
+	return in.Version.Lacks(claudecode.SDKKeepsDefaultMode) && in.UsesSDK()
 }
 
 func currentName(mode string) string {
@@ -83,21 +90,20 @@ func (in *Input) ignoresMode(file *settings.File) bool {
 type bar struct{ why, cure string }
 
 func (in *Input) barToBypass() *bar {
-	if in.Said != nil && in.Said.Log.RefusedBypass {
-		unseen := &bar{"A policy switches this mode off.", "Choose another mode, and allow what the job needs."}
-		return cmp.Or(in.disabledBy("permissions.disableBypassPermissionsMode"), unseen)
+	disabled := in.disabledBy("permissions.disableBypassPermissionsMode")
+	if disabled == nil && in.Said != nil && in.Said.Log.RefusedBypass {
+		return &bar{"A policy switches this mode off.", "Choose another mode, and allow what the job needs."}
 	}
-	return in.disabledBy("permissions.disableBypassPermissionsMode")
+	return disabled
 }
 
 func (in *Input) barToAuto() *bar {
-	if disabled := cmp.Or(in.disabledBy("permissions.disableAutoMode"), in.disabledBy("disableAutoMode")); disabled != nil {
-		return disabled
-	}
-	if model := in.model(); in.Version.LacksAutoMode(model) {
+	disabled := cmp.Or(in.disabledBy("permissions.disableAutoMode"), in.disabledBy("disableAutoMode"))
+	model := in.model()
+	if disabled == nil && in.Version.LacksAutoMode(model) {
 		return &bar{"The model " + model + " has no auto mode.", "Choose a newer model, or another mode."}
 	}
-	return nil
+	return disabled
 }
 
 func (in *Input) disabledBy(key string) *bar {
@@ -113,10 +119,9 @@ func (in *Input) model() string {
 	variable := func(name string) string { return in.variable(name, in.counts) }
 	_, setting := in.Strongest("model", in.counts)
 	model := cmp.Or(in.Flags.Model, variable("ANTHROPIC_MODEL"), setting.Str())
-	if agent := in.sessionAgent(); agent != nil && in.Flags.Model == "" {
-		if own := agentModel(agent); own != "" && own != "inherit" {
-			model = own
-		}
+	own := agentModel(in.sessionAgent())
+	if in.Flags.Model == "" && own != "" && own != "inherit" {
+		model = own
 	}
 	// An alias such as "haiku" can be pointed at any model.
 	return cmp.Or(variable("ANTHROPIC_DEFAULT_"+strings.ToUpper(model)+"_MODEL"), model)

@@ -49,14 +49,14 @@ func (in *Input) sessionAgent() *project.Agent {
 		return nil
 	}
 	isCustomisation := agent.Scope == settings.User || agent.Scope.InRepository()
-	if isCustomisation && (in.startsBare() || in.startsSafe()) {
+	if isCustomisation && in.startsBare() || agent.Scope != settings.Managed && in.startsSafe() {
 		return nil
 	}
 	return agent
 }
 
 func agentModel(agent *project.Agent) string {
-	if agent.File == nil {
+	if agent == nil || agent.File == nil {
 		return ""
 	}
 	return agent.File.Field("model").Text()

@@ -12,6 +12,9 @@ const (
 	TerminalStartsInAuto Version = "2.1.300"
 	// IgnoredModeFallsThrough takes the user's mode when it ignores the repository's. Before, it took neither.
 	IgnoredModeFallsThrough Version = "2.1.257"
+	// SDKKeepsDefaultMode comes with an Agent SDK that no longer passes --permission-mode default of its own accord.
+	// It is only known to be after 2.1.246.
+	SDKKeepsDefaultMode Version = "2.1.247"
 	// HaikuHasAuto resolves the alias "haiku" to a model that has auto mode. It is only known to be after 2.1.246.
 	HaikuHasAuto Version = "2.1.247"
 )

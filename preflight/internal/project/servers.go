@@ -1,9 +1,7 @@
 package project
 
 import (
-	"bytes"
 	"errors"
-	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -143,21 +141,11 @@ type configPart struct {
 // configServers keeps only those parts of the config, which can be very large.
 // A config that cannot be read is reported when trust is looked up.
 func (p *Project) configServers() []*ServerFile {
-	file, _, err := source.Open(p.Config.Path)
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, 1<<30))
-	if err != nil {
-		return nil
-	}
 	var config struct {
 		configPart
 		Projects map[string]configPart `json:"projects"`
 	}
-	lenient := json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), &config, lenient) != nil {
+	if !p.readConfig(&config) {
 		return nil
 	}
 	asFile := func(scope settings.Scope, part configPart) *ServerFile {
