@@ -9,7 +9,7 @@ func (r request) check(ctx context.Context) ([]workspace, error) {
 		return nil, err
 	}
 
-	workspaces = each(ctx, workspaces, checkHome, r.refuseLiveFork, r.compareLock)
+	workspaces = each(ctx, workspaces, r.checkHome, r.refuseLiveFork, r.compareLock)
 	if stop := failureOf(workspaces); stop != nil {
 		return stopped(ctx, append(workspaces, missing...), stop)
 	}

@@ -14,7 +14,7 @@ import (
 var errDrift = errors.New("the grants differ from the lock, so trust was not written and no command ran")
 
 // checkHome fails if there is no config to use, or if root would take over another account's.
-func checkHome(_ context.Context, w workspace) (workspace, error) {
+func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 	if err := needConfig(w.job); err != nil {
 		return w, err
 	}
@@ -25,8 +25,8 @@ func checkHome(_ context.Context, w workspace) (workspace, error) {
 	accounts := gate.Accounts{
 		Passwd:  string(passwd),
 		Lookup:  user.LookupId,
-		SudoUID: w.job.Getenv("SUDO_UID"),
-		SudoGID: w.job.Getenv("SUDO_GID"),
+		SudoUID: job.Env(r.Env).Get("SUDO_UID"),
+		SudoGID: job.Env(r.Env).Get("SUDO_GID"),
 	}
 	return w, failWith(ExitRefused, accounts.ForeignHome(w.Config, w.job.Home))
 }

@@ -49,6 +49,9 @@ func rulesOf(input *checks.Input) []Rule {
 				Rule: row.Text, List: string(row.List), Scope: string(account.Scope),
 				File: account.Name, Line: account.Line(row.Node.Span.Start), Status: Unverified, Reason: row.Reason,
 			}
+			if account.Path == "" {
+				rule.Line = 0 // A flag's value has no lines.
+			}
 			defect := input.Policy.Defect(row.Entry)
 			switch {
 			case row.State.Lost():

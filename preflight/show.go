@@ -9,7 +9,7 @@ func (r request) show(ctx context.Context) ([]workspace, error) {
 		return nil, err
 	}
 
-	workspaces = each(ctx, workspaces, checkHome, r.compareLock)
+	workspaces = each(ctx, workspaces, r.checkHome, r.compareLock)
 	if stop := failureOf(workspaces); stop != nil {
 		return stopped(ctx, workspaces, stop)
 	}

@@ -41,7 +41,7 @@ func (r request) test(ctx context.Context) ([]workspace, error) {
 	if r.Init {
 		prepare, rehearse = r.needNoTestsFile, r.writeFirstTests
 	}
-	workspaces = each(ctx, workspaces, prepare, checkHome, r.refuseFork)
+	workspaces = each(ctx, workspaces, prepare, r.checkHome, r.refuseFork)
 	if stop := failureOf(workspaces); stop != nil {
 		return stopped(ctx, workspaces, stop)
 	}

@@ -10,7 +10,7 @@ func (r request) trust(ctx context.Context) ([]workspace, error) {
 	}
 
 	// Nothing is written for any workspace unless all of them may be trusted.
-	workspaces = each(ctx, workspaces, checkHome, r.refuseFork, r.refuseBroadKey, r.compareLock)
+	workspaces = each(ctx, workspaces, r.checkHome, r.refuseFork, r.refuseBroadKey, r.compareLock)
 	if stop := r.reasonNotToTrust(workspaces); stop != nil {
 		return stopped(ctx, workspaces, stop)
 	}

@@ -36,7 +36,7 @@ func (r request) untrust(ctx context.Context) ([]workspace, error) {
 		edits = append(edits, dialog.Edits{Config: forget(w.Key)})
 	}
 
-	workspaces = each(ctx, workspaces, checkHome)
+	workspaces = each(ctx, workspaces, r.checkHome)
 	if stop := failureOf(workspaces); stop != nil {
 		return stopped(ctx, workspaces, stop)
 	}

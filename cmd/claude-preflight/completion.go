@@ -10,36 +10,48 @@ import (
 
 // completion returns a script that completes the commands, and each command's own flags.
 func completion(shell string, app *kong.Application) string {
-	flagsOf := func(command *kong.Node) (names []string) {
-		for _, flag := range slices.Concat(command.Flags, app.Flags) {
-			names = append(names, "--"+flag.Name)
-		}
-		return names
-	}
-	var commands []string
-	var cases, fish strings.Builder
+	var names []string
 	for _, command := range app.Children {
-		commands = append(commands, command.Name)
-		fmt.Fprintf(&cases, "    %s) flags='%s' ;;\n", command.Name, strings.Join(flagsOf(command), " "))
-		condition := "__fish_seen_subcommand_from " + command.Name
-		if command == app.DefaultCmd {
-			fmt.Fprintf(&fish, "complete -c claude-preflight -n __fish_use_subcommand%s\n", fishOptions(flagsOf(command)))
-		}
-		fmt.Fprintf(&fish, "complete -c claude-preflight -n '%s'%s\n", condition, fishOptions(flagsOf(command)))
+		names = append(names, command.Name)
 	}
-	fmt.Fprintf(&cases, "    *) flags='%s' ;;\n", strings.Join(flagsOf(app.DefaultCmd), " "))
-
+	commands := strings.Join(names, " ")
 	switch shell {
 	case "bash":
-		return fmt.Sprintf(bashCompletion, cases.String(), strings.Join(commands, " "))
+		return fmt.Sprintf(bashCompletion, flagCases(app), commands)
 	case "zsh":
-		return fmt.Sprintf(zshCompletion, cases.String(), strings.Join(commands, " "))
+		return fmt.Sprintf(zshCompletion, flagCases(app), commands)
 	}
-	return fmt.Sprintf("complete -c claude-preflight -n __fish_use_subcommand -a '%s'\n%s", strings.Join(commands, " "), fish.String())
+	return fishCompletion(app, commands)
 }
 
-func fishOptions(flags []string) string {
-	return strings.ReplaceAll(" "+strings.Join(flags, " "), " --", " -l ")
+// flagCases are the branches of a shell's case statement, which set $flags by the command.
+func flagCases(app *kong.Application) string {
+	var cases strings.Builder
+	for _, command := range app.Children {
+		fmt.Fprintf(&cases, "    %s) flags='%s' ;;\n", command.Name, flagsOf(app, command, "--"))
+	}
+	fmt.Fprintf(&cases, "    *) flags='%s' ;;\n", flagsOf(app, app.DefaultCmd, "--"))
+	return cases.String()
+}
+
+func fishCompletion(app *kong.Application, commands string) string {
+	const rule = "complete -c claude-preflight -n '%s' %s\n"
+	var script strings.Builder
+	fmt.Fprintf(&script, rule, "__fish_use_subcommand", "-a '"+commands+"'")
+	fmt.Fprintf(&script, rule, "__fish_use_subcommand", flagsOf(app, app.DefaultCmd, "-l "))
+	for _, command := range app.Children {
+		fmt.Fprintf(&script, rule, "__fish_seen_subcommand_from "+command.Name, flagsOf(app, command, "-l "))
+	}
+	return script.String()
+}
+
+// flagsOf lists a command's flags, each after the prefix.
+func flagsOf(app *kong.Application, command *kong.Node, prefix string) string {
+	var flags []string
+	for _, flag := range slices.Concat(command.Flags, app.Flags) {
+		flags = append(flags, prefix+flag.Name)
+	}
+	return strings.Join(flags, " ")
 }
 
 const bashCompletion = `_claude_preflight() {

@@ -78,7 +78,8 @@ func (m machine) withAccount() (home string) {
 	home = m.Root + "/agent"
 	build, err := os.Readlink(m.Claude)
 	rig.Must(m.T, err)
-	m.Sh("mkdir " + home + "; chown -R 4321:4321 " + home + " .; chmod 1777 $TMPDIR; rm " + m.Claude + "; touch " + m.Claude)
+	m.Sh("mkdir " + home + "; chown -R 4321:4321 " + home + " .; chmod 1777 $TMPDIR")
+	m.Sh("rm " + m.Claude + "; touch " + m.Claude)
 	etc := m.ownEtc()
 	m.Write(etc+"/passwd", "root:x:0:0::/root:/bin/sh\nagent:x:4321:4321::"+home+":/bin/sh\n")
 	m.Write(etc+"/group", "agent:x:4321:\ncrew:x:4400:agent\n")
@@ -99,7 +100,8 @@ func TestProvisioningForAnotherAccount(t *testing.T) {
 
 		equal(t, m.report("trust", ".", "--user=agent").Changed, true)
 		equal(t, m.report("trust", ".", "--user=4321").Changed, false)
-		equal(t, m.preflight(".", "--user=agent", "--", "sh", "-c", "echo $HOME $USER $(id -u) $(id -G)").Stdout, home+" agent 4321 4321 4400\n")
+		identity := m.preflight(".", "--user=agent", "--", "sh", "-c", "echo $HOME $USER $(id -u) $(id -G)")
+		equal(t, identity.Stdout, home+" agent 4321 4321 4400\n")
 		equal(t, m.preflight(".", "--user=agent:crew", "--", "id", "-G").Stdout, "4400\n")
 		equal(t, m.Sh("find "+home+" ! -uid 4321"), "")
 		m.expect(80, "trust . --user=nobody-here", "no account")

@@ -64,12 +64,15 @@ func TestUnderGitHubActions(t *testing.T) {
 	holds(t, out.Stdout, "%250A")
 	lacks(t, out.Stdout, "##[")
 
-	m.Env = append(m.Env, "GITHUB_OUTPUT="+m.Root+"/outputs", "GITHUB_STEP_SUMMARY="+m.Root+"/summary", "RUNNER_TEMP="+m.Tmp)
+	m.Env = append(m.Env,
+		"GITHUB_OUTPUT="+m.Root+"/outputs", "GITHUB_STEP_SUMMARY="+m.Root+"/summary", "RUNNER_TEMP="+m.Tmp)
 	m.expect(1, "check --sarif-file=../found.sarif")
 	outputs := m.stepOutputs()
 	holds(t, m.Read(outputs["report"]), `"exit_code": 1`)
 	delete(outputs, "report")
-	equal(t, outputs, map[string]string{"result": "failed", "ignored-count": "1", "key": m.Dir, "claude-path": m.Claude, "claude-version": m.version})
+	equal(t, outputs, map[string]string{
+		"result": "failed", "ignored-count": "1", "key": m.Dir, "claude-path": m.Claude, "claude-version": m.version,
+	})
 	holds(t, m.Read("../summary"), "| <code>Bash(ls)</code> | <code>allow</code> |")
 	lacks(t, m.Read("../summary"), "<img>", "a|b")
 	holds(t, m.Read("../found.sarif"), "unconsulted-path-rule")
@@ -96,9 +99,11 @@ func TestShowFitsEightyColumnsAndCutsNothing(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	long := "Bash(" + strings.Repeat("abcdefghij", 30) + ")"
-	m.Write(settingsFile, `{"permissions": {"allow": ["`+long+`"], "additionalDirectories": ["../tmp"], "defaultMode": "acceptEdits"},
-		"env": {"TOKEN": "hunter2"}, "apiKeyHelper": "get-key", "hooks": {"Stop": `+trueHook+`}}`)
-	m.Write(".mcp.json", `{"mcpServers": {"db": {"type": "http", "url": "http://127.0.0.1:1", "headers": {"Key": "hunter2"}}}}`)
+	m.Write(settingsFile, `{"permissions": {"allow": ["`+long+`"], "additionalDirectories": ["../tmp"],
+		"defaultMode": "acceptEdits"}, "env": {"TOKEN": "hunter2"}, "apiKeyHelper": "get-key",
+		"hooks": {"Stop": `+trueHook+`}}`)
+	m.Write(".mcp.json", `{"mcpServers": {"db": {"type": "http", "url": "http://127.0.0.1:1",
+		"headers": {"Key": "hunter2"}}}}`)
 	m.Write(skillFile, "---\nallowed-tools: Bash(make *)\n---\n")
 	m.expect(0, "trust .")
 

@@ -12,11 +12,13 @@ const (
 )
 
 func pullRequestFrom(head string) string {
-	return `{"repository": ` + ownRepo + `, "pull_request": {"head": {"repo": ` + head + `}, "base": {"repo": ` + ownRepo + `}}}`
+	return `{"repository": ` + ownRepo + `,
+		"pull_request": {"head": {"repo": ` + head + `}, "base": {"repo": ` + ownRepo + `}}}`
 }
 
 func workflowRunFrom(head string) string {
-	return `{"repository": ` + ownRepo + `, "workflow_run": {"head_repository": ` + head + `, "repository": ` + ownRepo + `}}`
+	return `{"repository": ` + ownRepo + `,
+		"workflow_run": {"head_repository": ` + head + `, "repository": ` + ownRepo + `}}`
 }
 
 func (m machine) inEvent(name, payload string, headIsSHA bool) {

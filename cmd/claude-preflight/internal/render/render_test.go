@@ -27,13 +27,19 @@ func hostileReport(text string) preflight.Report {
 		Dir: text, Key: text, Error: text, ClaudeOutput: []string{text}, ClaudeVersion: text, Verified: true,
 		Findings: []finding.Finding{f, f, f},
 		Rules:    []preflight.Rule{{Rule: text, List: "deny", Scope: "project", File: text, Reason: text}},
-		Brings:   []preflight.Grant{{Kind: "hook", Name: text, Value: text}},
+		Tests:    []preflight.Test{{Expect: "allow", Call: text, Verdict: "unknown", Reason: text, File: text}},
+		Denials:  []preflight.Denial{{Call: text, Cause: text, Suggestion: text}},
+		Sessions: []preflight.Session{{ID: text, File: text}},
+		Values:   []preflight.Value{{File: text, Name: text}},
+		Mode:     text, SharedWith: []string{text}, Trust: preflight.TrustAdded,
+		Brings: []preflight.Grant{{Kind: "hook", Name: text, Value: text}},
 	}}}
 }
 
 func TestRepositoryTextStaysText(t *testing.T) {
 	pieces := []string{
-		"\n", "\r", "\x1b[2J", "\u009b", "\u202e", "\u2028", "\u00a0", " ", ":", "::error::", "#", "##[error]", "%0A", ",", "|", "`", "\\",
+		"\n", "\r", "\x1b[2J", "\u009b", "\u202e", "\u2028", "\u00a0", " ", ":", "::error::",
+		"#", "##[error]", "%0A", ",", "|", "`", "\\",
 		"</code>", "<img src=x>", "[a](b)", "https://a.example", "www.a.example", "**a**", strings.Repeat("x", 37),
 	}
 	pages := parser.New(parser.WithExtensions(extension.NewTableParser()))
