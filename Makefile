@@ -15,7 +15,7 @@ test-fast:
 	go test -short ./...
 
 test:
-	go test -count=1 -timeout=60m ./...
+	scripts/test.sh
 
 lint:
 	scripts/install-tools.sh golangci-lint shellcheck actionlint
@@ -28,7 +28,7 @@ lint:
 	actionlint
 
 race:
-	PREFLIGHT_TEST_RACE=1 go test -race -count=1 -timeout=60m ./...
+	PREFLIGHT_TEST_RACE=1 scripts/test.sh -race
 
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' cmd preflight probe trustfile | while IFS=: read -r file name; do \

@@ -2,10 +2,13 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -31,6 +34,10 @@ func TestMain(m *testing.M) {
 	if len(os.Args) == 2 && os.Args[1] == "mcp-server" {
 		rig.ServeMCP(os.Stdin, os.Stdout)
 		return
+	}
+	flag.Parse()
+	if testing.Short() {
+		return // Every test here needs the Claude Code builds.
 	}
 	dir, err := os.MkdirTemp("", "e2e")
 	if err == nil {
@@ -160,7 +167,18 @@ func (m machine) isolate(setUp string) {
 	if os.Geteuid() != 0 {
 		m.Wrap = slices.Insert(m.Wrap, 1, "--map-root-user")
 	}
+	if !hasNamespaces() {
+		m.T.Skip("this machine gives no mount namespace")
+	}
 }
+
+var hasNamespaces = sync.OnceValue(func() bool {
+	trial := exec.Command("unshare", "--mount", "true")
+	if os.Geteuid() != 0 {
+		trial.Args = slices.Insert(trial.Args, 1, "--map-root-user")
+	}
+	return trial.Run() == nil
+})
 
 // ownEtc gives the machine an /etc of its own, and returns its path from outside.
 func (m machine) ownEtc() string {

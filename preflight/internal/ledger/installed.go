@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"claude-preflight/preflight/internal/jsontree"
@@ -39,7 +40,7 @@ func (c *Installed) Ask(ctx context.Context, question Question) Answer {
 
 // askDoctor plants a malformed rule, so that a silent doctor is not taken for a content one.
 func (c *Installed) askDoctor(ctx context.Context, root *jsontree.Node) Answer {
-	canary := "Bash(" + probe.NewCanaryRule()
+	canary := strings.TrimSuffix(probe.NewCanaryRule(), ")")
 	complaints, err := c.Diagnose(ctx, withDenyRule(root, canary))
 	if err != nil {
 		return Answer{Err: err}
