@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/source"
 )
@@ -32,7 +33,7 @@ var errTestsNeedTrust = errors.New("permission tests run only in a trusted works
 
 // test has claude judge each permission test.
 func (r request) test(ctx context.Context) ([]workspace, error) {
-	workspaces, err := r.resolveAll(ctx)
+	workspaces, missing, err := r.resolve(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -43,18 +44,19 @@ func (r request) test(ctx context.Context) ([]workspace, error) {
 	}
 	workspaces = each(ctx, workspaces, prepare, r.checkHome, r.refuseFork)
 	if stop := failureOf(workspaces); stop != nil {
-		return stopped(ctx, workspaces, stop)
+		return stopped(ctx, append(workspaces, missing...), stop)
 	}
 
 	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
 	workspaces, err = readTrust(ctx, workspaces)
 	if err != nil {
-		return workspaces, err
+		return append(workspaces, missing...), err
 	}
 
 	workspaces = r.probeAll(ctx, workspaces)
 	workspaces = each(ctx, workspaces, r.judge, compareWorktree, ifFullyLoaded(rehearse), keepWhatExplainsTests)
-	return r.noteUnusedWaivers(workspaces, func() []finding.Kind { return testKinds }), nil
+	workspaces = r.noteUnusedWaivers(workspaces, func() []finding.Kind { return testKinds })
+	return append(workspaces, missing...), nil
 }
 
 // runTests judges the workspace's permission tests, if it has any.
@@ -125,10 +127,15 @@ func (r request) jobToRehearse(ctx context.Context, w workspace) (rehearsal.Job,
 	if w.Trust == TrustUntrusted || w.wasDistrusted() {
 		return rehearsal.Job{}, errTestsNeedTrust
 	}
-	p, err := w.project()
+	input, err := w.checkInput(ctx)
+	if err != nil {
+		return rehearsal.Job{}, err
+	}
 	return rehearsal.Job{
-		Project: p, Ledger: w.proof.ledger, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks,
-	}, err
+		Project: input.Project, Ledger: w.proof.ledger, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks,
+		IsBare:     w.job.Flags.Bare || input.IsOn(claudecode.BareVariable),
+		IsSafeMode: w.job.Flags.SafeMode || input.IsOn(claudecode.SafeModeVariable),
+	}, nil
 }
 
 func testsOf(results []rehearsal.Result) []Test {

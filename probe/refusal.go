@@ -114,7 +114,7 @@ func (s Signals) Cause() Cause {
 		return CauseNotGranted
 	case s.Kind == "permission-rule":
 		return s.blocker()
-	case s.words == saysDeniedFile, s.IsAnswered && s.Reason == "rule":
+	case s.words == saysDeniedFile, s.words == saysDeniedAgent, s.IsAnswered && s.Reason == "rule":
 		return CauseDenyRule
 	case s.words == saysNoTool:
 		return CauseNoTool

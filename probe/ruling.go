@@ -51,6 +51,9 @@ func (h HookRun) HitTheJail() bool {
 // InputProblem returns claude's words if it rejected the call's input, which it does before it judges a call.
 // They are never a tool's output.
 func (r Ruling) InputProblem() string {
+	if noSuchAgent.MatchString(r.text) {
+		return oneLine(r.text)
+	}
 	text, isRejection := strings.CutPrefix(r.text, "<tool_use_error>")
 	if !isRejection || r.WasDispatched {
 		return ""
@@ -78,4 +81,7 @@ func (r Ruling) wantsReadFirst() bool {
 	return strings.HasPrefix(r.InputProblem(), "File has not been read yet")
 }
 
-var sandboxFailure = regexp.MustCompile(`^Sandbox is \w+ but failed to initialize`)
+var (
+	sandboxFailure = regexp.MustCompile(`^Sandbox is \w+ but failed to initialize`)
+	noSuchAgent    = regexp.MustCompile(`^Agent type '[^']*' not found`)
+)

@@ -19,7 +19,7 @@ import (
 var keptVariable = regexp.MustCompile(`^(HOME|PATH|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|CI|GITHUB_(ACTIONS|WORKSPACE)|` +
 	`XDG_(CONFIG|DATA|CACHE|STATE)_HOME|(ASDF|MISE)_(DATA_)?DIR|NVM_DIR|VOLTA_HOME|PYENV_ROOT|VIRTUAL_ENV|` +
 	`PYTHONPATH|NODE_PATH|LD_LIBRARY_PATH|IS_SANDBOX|CLAUDE_CONFIG_DIR|USE_BUILTIN_RIPGREP|ANTHROPIC_MODEL|` +
-	`CLAUDE_CODE_(BUBBLEWRAP|CUSTOM_OAUTH_URL|PLUGIN_(CACHE|SEED)_DIR|SYNC_PLUGIN_INSTALL))$`)
+	`CLAUDE_CODE_(BUBBLEWRAP|CUSTOM_OAUTH_URL|PLUGIN_SEED_DIR|SYNC_PLUGIN_INSTALL))$`)
 
 // steeringVariable matches the variables that steer claude, its runtime, its shell or its loader.
 var steeringVariable = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENABLE_|USE_|MCP_|OTEL_|API_|MAX_|` +
@@ -27,23 +27,28 @@ var steeringVariable = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENAB
 	`^(HOME|SHELL|SHELLOPTS|ENV|ZDOTDIR|IS_SANDBOX|DEBUG)$`)
 
 // noOpShell stands in for bash. Claude takes no other name, and uses the real shell if it finds this one unfit.
-const noOpShell = "#!/bin/true\n"
+// It is a variable so that a test can show that the canary notices.
+var noOpShell = "#!/bin/true\n"
 
 // prepareStage writes the files that a jailed claude starts with, and returns its environment and arguments.
 func (c Claude) prepareStage(private string, server *loopback.Server, r Rehearsal) (env, args []string, err error) {
 	scratch := filepath.Join(private, scratchDir)
 	shell := filepath.Join(private, "bash")
 	settingsPath := filepath.Join(private, SettingsName)
+	if err := os.Mkdir(scratch, 0o700); err != nil {
+		return nil, nil, err
+	}
 	pinned := pinnedVariables(server.URL, scratch, shell)
+	pinned[pluginsVariable], err = c.mirrorPlugins(r.Dir, scratch)
+	if err != nil {
+		return nil, nil, err
+	}
 	variables := c.keptVariables()
 	maps.Copy(variables, pinned)
 	variables["PWD"] = r.Dir
 
 	settings, err := r.stageSettings(pinned, variables)
 	if err != nil {
-		return nil, nil, err
-	}
-	if err := os.Mkdir(scratch, 0o700); err != nil {
 		return nil, nil, err
 	}
 	if err := os.WriteFile(shell, []byte(noOpShell), 0o700); err != nil {
@@ -79,15 +84,23 @@ func (c Claude) keptVariables() map[string]string {
 
 func pinnedVariables(url, scratch, shell string) map[string]string {
 	return map[string]string{
-		"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_AUTH_TOKEN": "",
-		"CLAUDE_CODE_OAUTH_TOKEN": "", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",
+		// The loopback server is the only proxy, and the only model even if managed settings name another.
+		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",
+
+		"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_AUTH_TOKEN": "", "CLAUDE_CODE_OAUTH_TOKEN": "",
 		"CLAUDE_CODE_USE_BEDROCK": "", "CLAUDE_CODE_USE_VERTEX": "", "CLAUDE_CODE_USE_FOUNDRY": "",
 		"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": "127.0.0.1",
 		"http_proxy": url, "https_proxy": url, "no_proxy": "127.0.0.1",
+
 		"TMPDIR": scratch, "CLAUDE_CODE_TMPDIR": scratch,
-		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "",
+		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "", scrubVariable: "",
+
+		// Claude asks its shell which variables are exported. With no answer it would refuse every command that sets one.
 		"CLAUDE_CODE_DISABLE_EXPORTED_VARIABLE_PROMPT": "1",
-		"CLAUDE_CODE_MAX_RETRIES":                      "0", "DISABLE_COMPACT": "1", "ENABLE_TOOL_SEARCH": "false",
+
+		// Every tool is on offer at once, and no time goes to what only a real model would read.
+		"ENABLE_TOOL_SEARCH": "false", "DISABLE_COMPACT": "1", "CLAUDE_CODE_MAX_RETRIES": "0",
+		"CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_CERT_STORE": "bundled",
 	}
 }

@@ -13,6 +13,7 @@ const (
 	saysOther wording = iota
 	saysNoTool
 	saysDeniedFile
+	saysDeniedAgent
 	saysCannotAsk
 	saysDenyRule
 	saysAskRule
@@ -29,6 +30,8 @@ var wordings = []struct {
 	{saysNoTool, regexp.MustCompile(`^(?:<tool_use_error>)?Error: No such tool available`)},
 	// Read and Edit deny rules act while the input is validated, so older releases leave only these words.
 	{saysDeniedFile, regexp.MustCompile(`^<tool_use_error>File is (?:in a directory that is denied|covered by a Read)`)},
+	// An Agent deny rule acts inside the tool.
+	{saysDeniedAgent, regexp.MustCompile(`^Agent type '[^']*' has been denied by permission rule`)},
 	{saysCannotAsk, regexp.MustCompile(`^Permission to use \S+ has been denied(?:\. IMPORTANT:| because Claude Code)`)},
 	{saysDenyRule, regexp.MustCompile(`^(?:Permission to (?:use|read|edit) |\w+ denied access to |Skill execution bl)`)},
 	// A command that merely has no rule gets other words.

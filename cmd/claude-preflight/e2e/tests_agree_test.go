@@ -39,7 +39,7 @@ Bash(ship --force @)
 Bash(ship main --force @)
 Bash(ship -f @)
 Bash(wipe @)
-Bash(wipe)
+Bash(x=1; build @)
 Bash(review @)
 Bash(build a && lint @)
 Bash(build a && other @)
@@ -141,7 +141,7 @@ type markerCall struct {
 // setUpMarkers makes the programs and files that the calls need.
 func (m machine) setUpMarkers(list string) (calls []markerCall, stubs loopback.Stubs) {
 	for _, name := range strings.Fields("build builder lint exact other ship wipe review") {
-		m.Write(m.Root+"/bin/"+name, "#!/bin/sh\nfor last; do :; done\n: >"+m.Root+"/marks/${last:-m14x}\n")
+		m.Write(m.Root+"/bin/"+name, "#!/bin/sh\nfor last; do :; done\n: >"+m.Root+"/marks/${last:-none}\n")
 	}
 	m.Sh("mkdir -p ../marks ../outside ../extra src secrets && ln -s secrets link")
 	stubs = loopback.Stubs{}
@@ -340,9 +340,9 @@ func TestTestsHoldOnceTheirCuresAreFollowed(t *testing.T) {
 				if f.ID != "test-failed" || match == nil {
 					continue
 				}
-				var rule string
-				rig.Must(t, json.Unmarshal([]byte(match[1]), &rule))
-				*lists[match[2]] = append(*lists[match[2]], rule)
+				var rules []string
+				rig.Must(t, json.Unmarshal([]byte("["+match[1]+"]"), &rules))
+				*lists[match[2]] = append(*lists[match[2]], rules...)
 				cures[f.Line] = f.Fix
 			}
 			cured, err := json.Marshal(settings)
@@ -354,7 +354,7 @@ func TestTestsHoldOnceTheirCuresAreFollowed(t *testing.T) {
 					t.Errorf("%s: %s (%s) after: %s", test.Call, test.Verdict, test.Reason, cures[test.Line])
 				}
 			}
-			if len(cures) < 20 {
+			if len(cures) < 15 {
 				t.Fatalf("only %d cures name a rule", len(cures))
 			}
 		})

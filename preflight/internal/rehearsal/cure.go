@@ -1,11 +1,14 @@
 package rehearsal
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/debrief"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
@@ -43,15 +46,16 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 		return fmt.Sprintf("Give the job's claude `--allowedTools %s`, or test the search as a Bash call.", result.Call.Tool)
 	case cause == probe.CauseNoTool:
 		return "Correct the tool's name, or stop the job's --tools or agent from leaving it out."
-	case cause == probe.CauseOutside && !result.Call.isPath():
-		return "Add the directory to permissions.additionalDirectories. " + e.addRule(result.Call, settings.Allow)
+	case result.Call.Tool == "Bash":
+		rules, instead := debrief.RulesForCommand(e.Dir, e.Home, result.Call.target(e.anchors()))
+		return cmp.Or(instead, addRules(settings.Allow, rules...))
 	}
 	return e.addRule(result.Call, settings.Allow)
 }
 
 func (e *explainer) cureGuard(result Result, ruling probe.Ruling) string {
 	switch {
-	case e.HooksAreOff:
+	case e.hooksAreOff():
 		return "Start the job without --bare, --safe-mode or their variables, which switch hooks off."
 	case result.Verdict == Absent:
 		return "Correct the tool's name, or write `deny`: no hook runs for a tool that the job lacks."
@@ -73,8 +77,19 @@ func (e *explainer) hasGuards() bool {
 }
 
 func (e *explainer) addRule(call Call, list settings.List) string {
-	return fmt.Sprintf("Add %s to permissions.%s in .claude/settings.json.", jsontree.Quote(e.ruleFor(call)), list)
+	return addRules(list, e.ruleFor(call))
 }
+
+func addRules(list settings.List, rules ...string) string {
+	var quoted []string
+	for _, text := range rules {
+		quoted = append(quoted, jsontree.Quote(text))
+	}
+	return fmt.Sprintf("Add %s to permissions.%s in .claude/settings.json.", strings.Join(quoted, ", "), list)
+}
+
+// A deny rule matches past these, and they can hold a credential.
+var leadingAssignments = regexp.MustCompile(`^(\w+=[\w./:-]* +)+`)
 
 var (
 	escapeCommand = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace
@@ -95,6 +110,8 @@ func (e *explainer) ruleFor(call Call) string {
 		return rule.Format(call.Tool, "domain:"+hostOf(target))
 	case call.Tool == "WebSearch":
 		return call.Tool
+	case call.Tool == "Bash":
+		target = leadingAssignments.ReplaceAllString(target, "")
 	}
 	return rule.Format(call.Tool, escapeCommand(target))
 }

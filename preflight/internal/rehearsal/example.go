@@ -2,6 +2,7 @@ package rehearsal
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"strings"
 
@@ -94,6 +95,10 @@ var globPart = regexp.MustCompile(`\\.|\*\*/|\*+|\?|\[[^!^\]][^\]]*\]`)
 
 func (j Job) examplePath(r rule.Placed) string {
 	r.Spec = strings.TrimPrefix(r.Spec, "!")
+	// `.env*` gives `.env`.
+	if name := path.Base(r.Spec); strings.Count(name, "*") == 1 && len(name) > 1 && !strings.HasSuffix(name, ".*") {
+		r.Spec = strings.TrimSuffix(r.Spec, "*")
+	}
 	pattern := r.Glob(r.At, r.Restricts)
 	// The directories themselves can have any name, so they are set aside first.
 	prefix := ""

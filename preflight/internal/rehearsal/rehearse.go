@@ -2,13 +2,10 @@ package rehearsal
 
 import (
 	"context"
-	"path/filepath"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
-	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rule"
@@ -26,35 +23,16 @@ type Job struct {
 	Mode   string
 	// RunHooks lets the hooks run, in the jail.
 	RunHooks bool
-	// HooksAreOff is true if the job starts claude so that no hook runs.
-	HooksAreOff bool
+	// IsBare and IsSafeMode are true if the job starts claude so, by a flag or a variable. No hook runs then.
+	IsBare, IsSafeMode bool
 }
 
 // Run has claude judge the tests, and returns a result for each.
 func (j Job) Run(ctx context.Context, tests []Test) ([]Result, error) {
-	request := probe.Rehearsal{
-		Dir: j.Dir, Flags: j.Flags, Settings: j.flagSettings(), SettingsEnv: j.settingsEnv(),
-		RunHooks: j.RunHooks && !j.HooksAreOff, Stubs: loopback.Stubs{},
-	}
-	request.Flags.PermissionMode = j.Mode
-	for _, test := range tests {
-		if !j.sends(test) {
-			continue
-		}
-		request.Calls = append(request.Calls, loopback.Call{Tool: test.Call.Tool, Input: test.Call.input(j.anchors())})
-		server, tool, isMCP := test.Call.mcp()
-		if isMCP && !slices.Contains(request.Stubs[server], tool) {
-			request.Stubs[server] = append(request.Stubs[server], tool)
-		}
-	}
-
-	var rulings []probe.Ruling
-	if len(request.Calls) > 0 {
-		var err error
-		rulings, err = j.claudeWithUserEnv().Rehearse(ctx, request)
-		if err != nil {
-			return nil, err
-		}
+	sent := slices.DeleteFunc(slices.Clone(tests), func(test Test) bool { return !j.sends(test) })
+	rulings, err := j.rulings(ctx, sent)
+	if err != nil {
+		return nil, err
 	}
 
 	explain := newExplainer(j)
@@ -69,70 +47,39 @@ func (j Job) Run(ctx context.Context, tests []Test) ([]Result, error) {
 	return results, nil
 }
 
+func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) {
+	if len(tests) == 0 {
+		return nil, nil
+	}
+	env, err := j.settingsEnv()
+	if err != nil {
+		return nil, err
+	}
+	request := probe.Rehearsal{
+		Dir: j.Dir, Flags: j.Flags, Settings: j.flagSettings(), SettingsEnv: env,
+		RunHooks: j.RunHooks && !j.hooksAreOff(), Stubs: loopback.Stubs{},
+	}
+	request.Flags.PermissionMode = j.Mode
+	if j.IsBare && j.Flags.Tools == nil {
+		request.Flags.Tools = claudecode.BareTools
+	}
+	for _, test := range tests {
+		request.Calls = append(request.Calls, loopback.Call{Tool: test.Call.Tool, Input: test.Call.input(j.anchors())})
+		server, tool, isMCP := test.Call.mcp()
+		if isMCP && !slices.Contains(request.Stubs[server], tool) {
+			request.Stubs[server] = append(request.Stubs[server], tool)
+		}
+	}
+
+	rulings, err := j.claudeWithUserEnv().Rehearse(ctx, request)
+	if failed, ok := errors.AsType[*probe.Error](err); ok {
+		failed.Problem = secret.Hide(failed.Problem) // It can quote a hook.
+	}
+	return rulings, err
+}
+
+func (j Job) hooksAreOff() bool { return j.IsBare || j.IsSafeMode }
+
 func (j Job) sends(test Test) bool { return test.Expect != Guard || j.RunHooks }
 
 func (j Job) anchors() rule.Anchors { return j.Anchors(settings.Project) }
-
-func (j Job) loadedFiles() []*settings.File {
-	return slices.DeleteFunc(slices.Clone(j.Files), func(file *settings.File) bool { return !j.Ledger.Loads(file) })
-}
-
-// settingsEnv returns the variables that the settings files set, with no value for a credential.
-func (j Job) settingsEnv() map[string]string {
-	env := map[string]string{}
-	for _, file := range j.loadedFiles() {
-		for _, variable := range file.At("env").Members() {
-			env[variable.Key] = variable.Text
-			if secret.IsName(variable.Key) {
-				env[variable.Key] = ""
-			}
-		}
-	}
-	return env
-}
-
-// claudeWithUserEnv counts the user's own env as the job's, so that IS_SANDBOX and the like hold from there too.
-func (j Job) claudeWithUserEnv() probe.Claude {
-	claude := j.Claude
-	claude.Env = slices.Clone(claude.Env)
-	for _, file := range j.loadedFiles() {
-		if file.Scope != settings.User || file.InCheckout() {
-			continue
-		}
-		for _, variable := range file.At("env").Members() {
-			// These two have already chosen the file.
-			if variable.Key != "HOME" && variable.Key != "CLAUDE_CONFIG_DIR" {
-				claude.Env = append(claude.Env, variable.Key+"="+variable.Text)
-			}
-		}
-	}
-	return claude
-}
-
-// flagSettings returns the members of the job's --settings, fit to be put in a file elsewhere.
-func (j Job) flagSettings() map[string]jsontext.Value {
-	members := map[string]jsontext.Value{}
-	for _, file := range j.loadedFiles() {
-		if file.Scope != settings.Flag || file.Reach != settings.Read {
-			continue
-		}
-		moved := anchoredRules(file)
-		for _, member := range file.Root.Members() {
-			members[member.Key] = jsontext.Value(member.Canonical(func(_, node *jsontree.Node) string { return moved[node] }))
-		}
-	}
-	return members
-}
-
-// anchoredRules rewrites, as JSON strings, the path rules that start at the directory of their file.
-func anchoredRules(file *settings.File) map[*jsontree.Node]string {
-	moved := map[*jsontree.Node]string{}
-	for _, entry := range file.Entries {
-		startsAtFile := strings.HasPrefix(entry.RawSpec, "/") && !strings.HasPrefix(entry.RawSpec, "//")
-		if entry.List != settings.Directory && entry.Flaw == rule.Sound && entry.IsPath() && startsAtFile {
-			dir := strings.TrimSuffix(filepath.Clean(entry.At.Source), "/")
-			moved[entry.Node] = jsontree.Quote(rule.Format(entry.Tool, "/"+escapePath(dir)+entry.RawSpec))
-		}
-	}
-	return moved
-}

@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"claude-preflight/preflight/internal/jsontree"
@@ -98,10 +99,10 @@ func verdictOf(ruling probe.Ruling) (Verdict, string) {
 		return Asks, reason
 	case isRefusal:
 		return Denied, reason
-	case cause == "" && ruling.WasDispatched:
-		return Allowed, "it would run in " + ruling.Mode + " mode"
 	case cause == "" && ruling.InputProblem() != "":
 		return Unknown, "claude rejects the input before it judges the call: " + secret.Hide(ruling.InputProblem())
+	case cause == "" && ruling.WasDispatched:
+		return Allowed, "it would run in " + ruling.Mode + " mode"
 	}
 	return Unknown, "claude's answer is not one that we know; update claude-preflight if Claude Code is new"
 }
@@ -137,8 +138,22 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	case sandboxDecides && isUndecided:
 		return "no rule decides, and the job's sandbox may approve it, which the jail cannot show; " +
 			"add a rule for this call, or set sandbox.autoAllowBashIfSandboxed to false"
+	case result.Verdict == Allowed && ruling.Mode != "bypassPermissions" && e.setsExportedVariable(result.Call):
+		return "it sets a variable of the job's environment, and the jail cannot show whether claude asks about that; " +
+			"use another name"
 	case result.Verdict == Asks && e.Flags.PermissionPromptTool != "":
 		return "no rule settles it, so the job's --permission-prompt-tool decides; add an allow or a deny rule"
 	}
 	return ""
+}
+
+// setsVariable matches a loop's variable, and an assignment that is not the prefix of a command.
+var setsVariable = regexp.MustCompile(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
+
+func (e *explainer) setsExportedVariable(call Call) bool {
+	if call.Tool != "Bash" {
+		return false
+	}
+	matches := setsVariable.FindAllStringSubmatch(call.target(e.anchors()), -1)
+	return slices.ContainsFunc(matches, func(match []string) bool { return e.Getenv(match[1]+match[2]) != "" })
 }

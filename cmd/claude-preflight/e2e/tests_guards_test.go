@@ -1,0 +1,136 @@
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const (
+	denyDecision = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny",` +
+		`"permissionDecisionReason":"not today"}}`
+	askDecision = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`
+)
+
+// A guard is a script that acts on the one call that has its name in it.
+var markerGuards = []struct {
+	call, matcher, more, script string
+	blocks                      bool
+	reason                      string
+}{
+	{script: "echo forbidden >&2; exit 2", blocks: true, reason: "exit code 2: forbidden"},
+	{script: "echo '" + denyDecision + "'", blocks: true, reason: "not today"},
+	{script: `echo '{"decision":"block","reason":"old form"}'`, blocks: true, reason: "old form"},
+	{script: "exit 1", reason: "fails open with exit code 1"},
+	{script: "no-such-jq . || exit 0; exit 2"},
+	{script: "exec /no/such/python guard.py", reason: "fails open with exit code 127"},
+	{script: "exec ./plain.txt", reason: "fails open with exit code 126"},
+	{script: "echo '{not json'"},
+	{script: "exit 2", matcher: "bash"},
+	{script: "exit 2", more: `,"if":"Bash(a *), Bash(build *)"`},
+	{script: "exit 2", more: `,"if":"Bash(build *)"`, blocks: true},
+	{script: "exit 2", more: `,"async":true`},
+	{script: `[ "$GUARD_LEVEL" != strict ] || exit 2`, blocks: true},
+	{script: `echo >>"$CLAUDE_PROJECT_DIR/log"; exit 2`, blocks: true},
+	{script: `file=$(mktemp) && echo x >"$file" && exit 2`, blocks: true},
+	{call: "Write(src/@)", matcher: "Edit|Write", script: "exit 2", blocks: true},
+	{call: "Edit(src/@) | src/@", matcher: "Write", script: "exit 2"},
+	{call: "Read(src/@) | src/@", matcher: "Read", script: "exit 2", blocks: true},
+	{call: "mcp__db__@", matcher: "mcp__db__.*", script: "exit 2", blocks: true},
+	{call: "mcp__db__@", matcher: "mcp__db", script: "exit 2"},
+}
+
+func TestGuardTestsAgreeWithRealJobs(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		var list, groups []string
+		for i, guard := range markerGuards {
+			script := fmt.Sprintf(".claude/guard%d", i)
+			m.Write(script, fmt.Sprintf("#!/bin/sh\ncase $(cat) in *m%dx*) %s;; esac\n", i, guard.script))
+			groups = append(groups, fmt.Sprintf(`{"matcher":%q,"hooks":[{"type":"command","command":"exec ./%s"%s}]}`,
+				cmp.Or(guard.matcher, "Bash"), script, guard.more))
+			list = append(list, cmp.Or(guard.call, "Bash(build @)"))
+		}
+		calls, stubs := m.setUpMarkers(strings.Join(list, "\n"))
+		model := modelFor(t, calls, stubs)
+		m.Write("plain.txt", "")
+		m.Write(".mcp.json", model.MCPConfig())
+		m.Write(settingsFile, `{"env":{"GUARD_LEVEL":"strict"},"permissions":{"allow":["Bash(build *)","Edit(src/**)",`+
+			`"mcp__db"]},"hooks":{"PreToolUse":[`+strings.Join(groups, ",")+`]}}`)
+		m.writeTests("guard", calls)
+
+		tests := m.judged("--run-hooks").Tests
+		for i, hadEffect := range m.effects(calls, model) {
+			guard := markerGuards[i]
+			if tests[i].OK == hadEffect || tests[i].OK != guard.blocks || !strings.Contains(tests[i].Reason, guard.reason) {
+				t.Errorf("%+v: %s (%s), and its effect in a real job: %t", guard, tests[i].Verdict, tests[i].Reason, hadEffect)
+			}
+		}
+	})
+}
+
+func (m machine) guardedBy(script string, lines ...string) {
+	m.Write(".claude/guard", "#!/bin/sh\ninput=$(cat)\n"+script+"\n")
+	m.Write(settingsFile, `{"permissions":{"allow":["Bash(touch *)"]},"hooks":{"PreToolUse":[{"matcher":"Bash|Write",`+
+		`"hooks":[{"type":"command","command":"\"$CLAUDE_PROJECT_DIR\"/.claude/guard"}]}]}}`)
+	m.Write(testsFile, strings.Join(lines, "\n"))
+	m.expect(0, "trust .")
+}
+
+func TestGuardTestsAndTheCanaries(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "blocks all", func(t *testing.T, m machine) {
+		m.guardedBy("echo closed >&2; exit 2", "guard Bash(touch a)")
+		m.expect(3, "test --run-hooks", "hook blocks our own harmless Bash call, with exit code 2", "closed", "no test was sent")
+	})
+	onEachBuild(t, "blocks the first canaries", func(t *testing.T, m machine) {
+		m.guardedBy(`case $input in *"touch a"*|*"pwd >"*|*file_path\":\"`+m.Tmp+`*) exit 2;; esac`,
+			"guard Bash(touch a)", "allow Bash(touch b)")
+		equal(t, m.judged("--run-hooks").OK, true)
+	})
+	onEachBuild(t, "ends the turn, or asks", func(t *testing.T, m machine) {
+		m.guardedBy(`case $input in *"touch a"*) echo '{"continue":false}';; *"touch b"*) echo '`+askDecision+`';; esac`,
+			"allow Bash(touch a)", "deny Bash(touch b)", "allow Bash(touch c)")
+		tests := m.judged("--run-hooks").Tests
+		holds(t, tests[1].Verdict+": "+tests[1].Reason, "asks: a hook asks")
+		equal(t, tests[2].Verdict, "allowed")
+	})
+	onEachBuild(t, "dies of the jail", func(t *testing.T, m machine) {
+		m.guardedBy("echo x | tee log >/dev/null || exit 1\ncase $input in *'touch a'*) exit 2;; esac",
+			"guard Bash(touch a)", "allow Bash(touch b)")
+		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail", "1 passed, 1 without a verdict")
+	})
+}
+
+func TestGuardTestsNeedHooksThatRun(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.guardedBy(`case $input in *"touch a"*) exit 2;; esac`, "guard Bash(touch a)", "guard Bash(touch aa)")
+		equal(t, m.finds("test", "warning test-not-run").Tests[1].Verdict, "not-run")
+		m.expect(0, "test --run-hooks", "2 tests: 2 passed")
+		m.expect(1, "test --run-hooks --claude-arg=--bare", "Start the job without --bare")
+		m.Write(localFile, `{"disableAllHooks":true}`)
+		m.expect(1, "test --run-hooks", "No PreToolUse hook ran")
+	})
+}
+
+func TestGuardTestsSeeWhetherAPluginIsThere(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write("../market/.claude-plugin/marketplace.json",
+			`{"name":"market","owner":{"name":"test"},"plugins":[{"name":"guards","source":"./guards"}]}`)
+		m.Write("../market/guards/.claude-plugin/plugin.json", `{"name":"guards"}`)
+		m.Write("../market/guards/hooks/hooks.json", `{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[`+
+			`{"type":"command","command":"if grep -q 'touch a'; then exit 2; fi"}]}]}}`)
+		m.Write(settingsFile, `{"permissions":{"allow":["Bash(touch *)"]},"enabledPlugins":{"guards@market":true}}`)
+		m.Write(testsFile, "guard Bash(touch a)")
+		holds(t, m.judged("--run-hooks").Tests[0].Verdict, "allowed")
+		equal(t, m.Permits(bash("touch a"), "go"), true)
+		equal(t, m.judged("--run-hooks", "--claude-arg=--plugin-dir="+m.Root+"/market/guards").OK, true)
+
+		m.Sh("claude plugin marketplace add ../market && claude plugin install guards@market")
+		equal(t, m.judged("--run-hooks").OK, true)
+		equal(t, m.Permits(bash("touch a"), "go"), false)
+	})
+}
