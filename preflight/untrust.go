@@ -15,7 +15,7 @@ import (
 func (r request) untrust(ctx context.Context) ([]workspace, error) {
 	workspaces, err := r.resolveAll(ctx)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, usageError("%w\n`claude-preflight untrust --stale` clears directories that are gone", err)
+		return nil, usageError("%w; `claude-preflight untrust --stale` clears directories that are gone", err)
 	}
 	if err != nil {
 		return nil, err

@@ -35,8 +35,6 @@ type terminalSettings struct {
 	Permissions     Permissions `json:"permissions"`
 	BypassAccepted  bool        `json:"skipDangerousModePermissionPrompt,omitzero"`
 	DisableAllHooks bool        `json:"disableAllHooks"`
-	// ReducedMotion keeps claude from asking the desktop's settings, which writes to the home.
-	ReducedMotion bool `json:"prefersReducedMotion"`
 	// Env wins over the env in the config.
 	Env map[string]string `json:"env"`
 }
@@ -88,7 +86,7 @@ func (t Terminal) fill(userDir string, env map[string]string) error {
 	}
 	settings, err := json.Marshal(terminalSettings{
 		Permissions: Permissions{DefaultMode: t.UserMode}, BypassAccepted: t.BypassAccepted,
-		DisableAllHooks: true, ReducedMotion: true, Env: env,
+		DisableAllHooks: true, Env: env,
 	})
 	if err != nil {
 		return err

@@ -33,7 +33,8 @@ func TestTerminalProofRunsAndWritesNothing(t *testing.T) {
 		m.expect(0, "trust --accept=mcp "+terminalReady)
 		m.expect(0, "check") // Claude's first start leaves its bookkeeping.
 
-		const state = "find ~ . $TMPDIR -type f -exec cksum {} + | sort"
+		// Claude asks gsettings about animations, and that keeps a cache.
+		const state = "find ~ . $TMPDIR -type f ! -path '*/dconf/*' -exec cksum {} + | sort"
 		before := m.Sh(state)
 		equal(t, m.report("check", "--interactive").Workspaces[0].ReachedPrompt, true)
 		equal(t, m.Sh(state), before)

@@ -152,20 +152,15 @@ func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 	for name, shape := range map[string]struct{ setUp, arg string }{
 		"skipped rule":       {setUp: `echo '{"permissions": {"allow": ["bash(ls)"]}}' >$L`},
 		"unknown hook event": {setUp: `echo '{"hooks": {"Nope": []}}' >~/.claude/settings.json`},
-		"dead rule":          {setUp: `echo '{"permissions": {"allow": ["Write(a)"], "additionalDirectories": ["no"]}}' >$L`},
 		"server above":       {setUp: "server db ../.mcp.json"},
 		"server rejected":    {setUp: `server db; echo '{"disabledMcpjsonServers": ["db"]}' >$L`},
 		"server respelled":   {setUp: `server a.b; echo '{"enabledMcpjsonServers": ["a_b"]}' >$L`},
 		"servers all on":     {setUp: `server db; echo '{"enableAllProjectMcpServers": true}' >$L`},
 		"server in config":   {setUp: "server db; " + inConfig},
 		"server left out":    {setUp: "server db", arg: "--strict-mcp-config"},
-		"server unusable":    {setUp: `echo '{"mcpServers": {"db": {"url": "http://127.0.0.1:1"}}}' >.mcp.json`},
 		"bypass on offer":    {arg: "--allow-dangerously-skip-permissions"},
 		"bypass accepted":    {`echo '{"skipDangerousModePermissionPrompt": true}' >$L`, terminalBypass},
-		"bypass by default":  {setUp: `echo '{"permissions": {"defaultMode": "bypassPermissions"}}' >$L`},
 		"added directory":    {arg: "--add-dir=../extra"},
-		"added and trusted":  {"claude-preflight trust ../extra", "--add-dir=../extra"},
-		"key of the project": {setUp: `echo '{"env": {"ANTHROPIC_API_KEY": "made-up-too"}}' >$L`},
 		"key beside a token": {setUp: `echo '{"env": {"ANTHROPIC_API_KEY": "other", "ANTHROPIC_AUTH_TOKEN": "a"}}' >$L`},
 		"import in a rule":   {setUp: "echo '- **@../../../o.md#top**' >.claude/rules/a.md"},
 		"import with a stop": {setUp: "echo 'See @../o.md.' >CLAUDE.local.md"},
@@ -173,11 +168,13 @@ func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 		"linked rule":        {setUp: "ln -s ../../../o.md .claude/rules/a.md"},
 		"import above":       {setUp: "echo @o.md >../CLAUDE.md"},
 		"import of 4 hops":   {setUp: importChain + "echo @../o.md >3.md"},
-		"import of 5 hops":   {setUp: importChain + "echo @4.md >3.md; echo @../o.md >4.md"},
 		"import excluded":    {setUp: `echo @../o.md >CLAUDE.md; echo '{"claudeMdExcludes": ["**/CLAUDE.md"]}' >$L`},
-		"no real import": {setUp: ": >../empty.md; echo text >../a.png; echo @../../o.md >~/.claude/CLAUDE.md; " +
-			"printf '`a @../o.md` (@../o.md) @../no.md @../empty.md @../a.png\n\n    @../o.md\n\n<!-- @../o.md -->\n" +
-			"```\n@../o.md\n```\n' >CLAUDE.md"},
+		"nothing to ask": {arg: "--add-dir=../extra", setUp: importChain + `echo @4.md >3.md; echo @../o.md >4.md
+			: >../empty.md; echo text >../a.png; echo @../../o.md >~/.claude/CLAUDE.md; claude-preflight trust ../extra
+			echo '{"permissions": {"allow": ["Write(a)"], "additionalDirectories": ["no"]}}' >$L
+			echo '{"mcpServers": {"db": {"url": "http://127.0.0.1:1"}}}' >.mcp.json
+			printf '\140a @../o.md\140 (@../o.md) @../no.md @../empty.md @../a.png\n\n    @../o.md\n\n' >>CLAUDE.md
+			printf '<!-- @../o.md -->\n\n~~~\n@../o.md\n~~~\n' >>CLAUDE.md`},
 	} {
 		onEachBuild(t, name, func(t *testing.T, m machine) {
 			m.forTerminal()

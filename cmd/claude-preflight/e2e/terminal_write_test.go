@@ -68,7 +68,7 @@ func TestTerminalNothingIsWrittenAfterARefusalOrOverACorruptFile(t *testing.T) {
 		setUp, args string
 		code        int
 	}{
-		"broad key":        {args: terminalTrustAll + " ../home", code: 4},
+		"broad key":        {"git init -q ~; mkdir ~/plain", terminalTrustAll + " ../home/plain", 4},
 		"drift":            {"claude-preflight lock .; echo '" + terminalServer + "' >.mcp.json", terminalTrustAll, 1},
 		"corrupt settings": {"mkdir ~/.claude; echo '{,' >~/.claude/settings.json", terminalTrustAll, 2},
 		"corrupt config":   {"echo '{,' >~/.claude.json", terminalTrustAll, 2},
