@@ -102,7 +102,9 @@ func listGrants(ctx context.Context, w workspace) (workspace, error) {
 	taken, err := inventory.Take(ctx, p, repositoryFiles(p))
 	for _, item := range taken.Items {
 		isDetail := slices.Contains([]string{inventory.Script, inventory.PluginFile, inventory.Order}, item.Kind)
-		if !item.Grants && item.Kind != inventory.Mode || isDetail {
+		// Any other plugin loads only if a setting or a flag names it.
+		isIdle := item.Kind == inventory.Plugin && !item.NeedsTrust
+		if !item.Grants && item.Kind != inventory.Mode || isDetail || isIdle {
 			continue
 		}
 		grant := Grant{Kind: item.Kind, Name: item.Name, Value: item.Shown(), File: item.File.Name}

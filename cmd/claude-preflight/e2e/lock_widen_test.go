@@ -263,3 +263,15 @@ func TestLockShowListsEachRuleOnce(t *testing.T) {
 	out := m.expect(0, "show", "Trust switches on:\n  1 grant in the table above\n")
 	equal(t, strings.Count(out.Stdout, "Bash(touch *)"), 1)
 }
+
+func TestLockAloneStartsTheSearch(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Write(settingsFile, allowTouch)
+	m.Write("../bin/git", "#!/bin/sh\necho \"$@\" >>"+m.Root+"/asked\nexec /usr/bin/git \"$@\"\n")
+	m.Write("../asked", "")
+	m.expect(0, ".", "trust added")
+	lacks(t, m.Read("../asked"), "*.claude*")
+	m.expect(0, "lock")
+	holds(t, m.Read("../asked"), "*.claude*")
+}

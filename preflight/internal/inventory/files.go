@@ -49,6 +49,9 @@ func (t *taker) takeFiles(ctx context.Context, dirs []string) error {
 	for _, dir := range dirs {
 		f.tree(Script, "", filepath.Join(dir, ".claude", "hooks"))
 	}
+	for _, path := range t.manifests {
+		f.jsonFile(pluginOf(path), path)
+	}
 	for i := 0; i < len(t.plugins); i++ { // A marketplace adds more.
 		for _, path := range f.pluginPaths(t.plugins[i]) {
 			f.tree(PluginFile, t.plugins[i], path)

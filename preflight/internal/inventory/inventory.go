@@ -154,7 +154,8 @@ type taker struct {
 	project *project.Project
 	// variables are those that the settings give to commands.
 	variables map[string]string
-	plugins   []string
+	// plugins are folders, and manifests are the files that a setting names as a marketplace.
+	plugins, manifests []string
 }
 
 // add takes an item whose place is the value, unless it has one already.

@@ -9,6 +9,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -27,19 +28,23 @@ func (t *taker) skillPlugins() {
 }
 
 // marketplace takes the folder that a setting names, by itself or by its manifest, if that is in the repository.
-func (t *taker) marketplace(path string) {
-	if path == "" {
-		return
+func (t *taker) marketplace(name string) {
+	for _, base := range []string{t.project.Dir, t.project.Root} {
+		path := shell.Call{Dir: base}.Path(name)
+		info, err := os.Stat(path)
+		if name == "" || err != nil || !source.Within(t.project.Root, path) {
+			continue
+		}
+		if !info.IsDir() {
+			t.manifests = append(t.manifests, path)
+			path = pluginOf(path)
+		}
+		t.plugin(path, false)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(t.project.Dir, path)
-	}
-	if strings.HasSuffix(path, ".json") {
-		path = strings.TrimSuffix(filepath.Dir(path), "/"+claudecode.PluginFolder)
-	}
-	if source.Within(t.project.Root, filepath.Clean(path)) {
-		t.plugin(filepath.Clean(path), false)
-	}
+}
+
+func pluginOf(manifest string) string {
+	return strings.TrimSuffix(filepath.Dir(manifest), "/"+claudecode.PluginFolder)
 }
 
 func (t *taker) plugin(dir string, needsTrust bool) {
@@ -68,7 +73,7 @@ func (f *fileTaker) pluginPaths(dir string) []string {
 func (f *fileTaker) manifest(dir string, file *source.File, root *jsontree.Node) {
 	item := Item{Kind: PluginFile, Name: file.Name, File: file, Scope: settings.Project}
 	f.commands(item, root, dir)
-	if filepath.Base(filepath.Dir(file.Path)) != claudecode.PluginFolder {
+	if filepath.Base(filepath.Dir(file.Path)) != claudecode.PluginFolder && !slices.Contains(f.manifests, file.Path) {
 		return
 	}
 	base := filepath.Join(dir, root.Get("metadata", "pluginRoot").Str())

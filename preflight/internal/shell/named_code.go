@@ -1,0 +1,97 @@
+package shell
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	shellName       = regexp.MustCompile(`^(?:ba|z|da|k)?sh$`)
+	interpreterName = regexp.MustCompile(`^(?:\.|source|python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|lua)$`)
+	shellTextFlag   = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
+	optionFlag      = regexp.MustCompile(`^-[a-z]*[oO]$`)
+	inlineFlags     = strings.Fields("-c -e -p -E --eval -Command")
+	dirFlags        = strings.Fields("-C --directory --cwd --prefix --project")
+	// wrappers run the command that follows them.
+	wrappers = strings.Fields("env exec command nohup nice time timeout sudo xargs")
+	// runners find their code in a file or a package that the line does not name.
+	runners = strings.Fields("make just task npm npx pnpm pnpx yarn bun bunx deno uv uvx pipx poetry go cargo docker")
+	// writers do not read the files that they are given.
+	writers = strings.Fields("echo printf touch tee rm mkdir")
+)
+
+// program finds the code that a call runs.
+func (n *namer) program(words []string) {
+	name, rest := filepath.Base(words[0]), words[1:]
+	if strings.ContainsAny(words[0], "/"+unknown) {
+		n.code(words[0])
+	}
+	for _, dir := range filepath.SplitList(n.variables["PATH"]) {
+		n.add(false, filepath.Join(dir, words[0]))
+	}
+	switch {
+	case name == "cd" && len(rest) > 0:
+		n.dir = n.path(rest[len(rest)-1])
+	case name == "eval":
+		n.line(strings.Join(rest, " "))
+	case shellName.MatchString(name), interpreterName.MatchString(name):
+		n.interpreter(name, rest)
+	case slices.Contains(runners, name), slices.Contains(wrappers, name):
+		if slices.Contains(runners, name) {
+			n.Doubt = name + " decides what runs"
+		}
+		next := slices.IndexFunc(rest, isProgram)
+		if next >= 0 {
+			n.program(rest[next:])
+		}
+	}
+}
+
+func isProgram(word string) bool {
+	name := filepath.Base(word)
+	isKnown := shellName.MatchString(name) || interpreterName.MatchString(name) || slices.Contains(runners, name)
+	return word != "." && !strings.Contains(word, "=") && (isKnown || strings.ContainsAny(word, "/"+unknown))
+}
+
+func (n *namer) interpreter(name string, arguments []string) {
+	for i, argument := range arguments {
+		if strings.HasPrefix(name, "python") && strings.HasPrefix(argument, "-m") {
+			module, _, _ := strings.Cut(strings.TrimSpace(strings.Join(arguments[i:], " ")[len("-m"):]), " ")
+			n.module(module)
+			return
+		}
+		if strings.HasSuffix(argument, ".py") {
+			break
+		}
+	}
+	isShell := shellName.MatchString(name)
+	for i, argument := range arguments {
+		previous := arguments[max(0, i-1)]
+		switch {
+		case strings.HasPrefix(argument, "-"), isShell && optionFlag.MatchString(previous):
+			continue
+		case isShell && slices.ContainsFunc(arguments[:i], shellTextFlag.MatchString):
+			n.line(argument)
+		case !isShell && slices.Contains(inlineFlags, previous):
+			n.Doubt = "its inline code can load more"
+		default:
+			n.code(argument)
+			n.add(true, argument+".js", argument+"/index.js", argument+"/__main__.py")
+		}
+		return
+	}
+	n.Doubt = name + " reads its code from its input"
+}
+
+// module adds the files that `python -m` runs.
+func (n *namer) module(name string) {
+	path := ""
+	for part := range strings.SplitSeq(name, ".") {
+		path = filepath.Join(path, part)
+		n.add(true, path+"/__init__.py")
+	}
+	n.code(path + ".py")
+	n.add(true, path+"/__main__.py")
+}

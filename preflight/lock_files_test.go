@@ -1,0 +1,230 @@
+package preflight_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"claude-preflight/preflight"
+)
+
+// sh runs a set-up script in the workspace, with a git that has no configuration of this machine.
+func (w tree) sh(script string) {
+	w.Helper()
+	cmd := exec.Command("/bin/sh", "-ec", script)
+	cmd.Dir, cmd.Env = w.dir, []string{"PATH=/usr/bin:/bin", "HOME=" + w.home, "GIT_CONFIG_NOSYSTEM=1"}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		w.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+func (w tree) writeHook(command string) {
+	w.write(settingsFile, fmt.Sprintf(`{"env": {"DIR": "tools"},
+		"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command))
+}
+
+func TestLockRecordsTheFileThatACommandNames(t *testing.T) {
+	for command, file := range map[string]string{
+		`bash -lc "./h a"`: "h",
+		`bash -euo pipefail -c 'sh -c "cd a && ./h"'`: "a/h",
+		`D=a; export E="$D/h"; $E x`:                  "a/h",
+		`"${DIR:-x}"/h`:                               "tools/h",
+		`"$(git rev-parse --show-toplevel)/my\ h"`:    "my h",
+		`python3 -m a.h`:                              "a/h.py",
+		`python3 -W ignore -m h x`:                    "h.py",
+		`python3 -m a`:                                "a/__main__.py",
+		`uv run --directory a python -mh`:             "a/h.py",
+		`node a/h`:                                    "a/h.js",
+		`node -e "require('./h.cjs')"`:                "h.cjs",
+		`grep -qf blocklist`:                          "blocklist",
+		`lint --config=a/rules.toml`:                  "a/rules.toml",
+		`sh <h`:                                       "h",
+		`for f in a/*.sh; do "$f"; done`:              "a/h.sh",
+		`PATH=bin:$PATH h`:                            "bin/h",
+		`(cd a; true); ./h`:                           "h",
+		`eval "$(cat h)"`:                             "h",
+		`if then ./h`:                                 "h",
+		`true`:                                        ".claude/hooks/deep/data",
+	} {
+		t.Run(command, func(t *testing.T) {
+			w := newTree(t)
+			w.writeHook(command)
+			w.write(file, "1")
+			w.run(preflight.CommandLock)
+			w.write(file, "2")
+			if got := w.drift(); got != "error" {
+				t.Fatalf("a change gives %q", got)
+			}
+			w.sh("rm '" + file + "'")
+			if got := w.drift(); got != "error" {
+				t.Fatalf("a removal gives %q", got)
+			}
+		})
+	}
+}
+
+func TestLockSaysWhereItCannotFindTheCode(t *testing.T) {
+	for command, isDoubted := range map[string]bool{
+		`"$TOOL" x`: true, `npm run lint`: true, `curl x | sh`: true, `./missing`: true, `python3 -m pytest`: true,
+		`node_modules/.bin/x`: true, `bash -c "$X"`: true, `if then`: true,
+		`./h "$X"`: false, `jq .a | /usr/bin/logger`: false, `sh h`: false,
+	} {
+		w := newTree(t)
+		w.writeHook(command)
+		w.write("h", "")
+		w.write("node_modules/.bin/x", "")
+		findings := w.run(preflight.CommandLock).Findings
+		if isDoubted != (len(findings) == 1 && findings[0].ID == "unlocked-code") {
+			t.Errorf("%s: %+v", command, findings)
+		}
+	}
+}
+
+func TestLockNoticesAndStaysQuiet(t *testing.T) {
+	const skill = `printf -- '---\nallowed-tools: Bash\n---\n' >`
+	for name, c := range map[string]struct{ change, want string }{
+		"source files":           {"echo 2 >src/a.js; echo 2 >src/b.js; echo 2 >NOTES.md; echo 2 >CLAUDE.md", ""},
+		"logs":                   {"echo 2 >>out.txt; echo 2 >.claude/hooks/a.log", ""},
+		"caches":                 {"mkdir .claude/hooks/__pycache__; touch .claude/hooks/__pycache__/a.pyc", ""},
+		"a plugin's formatting":  {`echo '{ "hooks" : {} }' >hooks/hooks.json`, ""},
+		"a plain skill":          {`mkdir -p .claude/skills/a; printf -- '---\nname: a\n---\n' >.claude/skills/a/SKILL.md`, ""},
+		"a package's skill":      {"mkdir -p node_modules/a/.claude/commands;" + skill + "node_modules/a/.claude/commands/a.md", ""},
+		"an ignored skill":       {"mkdir -p build/.claude/commands;" + skill + "build/.claude/commands/a.md", ""},
+		"a worktree":             {"mkdir -p .claude/worktrees/a/.claude/hooks; touch .claude/worktrees/a/.claude/hooks/a", ""},
+		"a committed cache":      {"mkdir .claude/hooks/__pycache__; touch .claude/hooks/__pycache__/a.pyc; git add -fA", "error"},
+		"a committed log":        {"echo 2 >.claude/hooks/a.log; git add -fA", "error"},
+		"a committed package":    {"mkdir -p node_modules/.claude/commands;" + skill + "node_modules/.claude/commands/a.md; git add -fA", "error"},
+		"an untracked skill":     {"mkdir -p src/.claude/commands;" + skill + "src/.claude/commands/a.md", "error"},
+		"a linked nested folder": {"mkdir -p x/commands; ln -s ../x src/.claude;" + skill + "x/commands/a.md", "error"},
+		"a script's mode":        {"chmod -x .claude/hooks/a", "error"},
+		"the plugin's parts":     {`echo '{}' >hooks/hooks.json`, "error"},
+		"what a manifest names":  {"echo 2 >extra/a.md", "error"},
+		"another plugin":         {"mkdir -p p/.claude-plugin; touch p/.claude-plugin/plugin.json", "error error"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newTree(t)
+			w.writeHook("cat NOTES.md; lint src | tee out.txt >>out.txt")
+			for _, file := range strings.Fields("src/a.js NOTES.md out.txt .claude/hooks/a extra/a.md") {
+				w.write(file, "1")
+			}
+			w.write(".gitignore", "*.log\nbuild\n")
+			w.write(".claude-plugin/plugin.json", `{"name": "p", "commands": ["./extra"], "skills": "./"}`)
+			w.write("hooks/hooks.json", `{"hooks":{}}`)
+			w.sh("git init -q; git add -A")
+			w.run(preflight.CommandLock)
+			w.sh(c.change)
+			if got := w.drift(); got != c.want {
+				t.Fatalf("%q, want %q\n%+v", got, c.want, w.run(preflight.CommandAudit).Findings)
+			}
+		})
+	}
+}
+
+func TestLockProvesATighterOrder(t *testing.T) {
+	for deny, want := range map[string]string{
+		`"Read(b)", "Read(*.env)", "Read(!a.env)"`:             "",
+		`"Read(*.env)", "Read(b)", "Read(!a.env)", "Read(c)"`:  "note note",
+		`"Read(*.env)", "Read(b)"`:                             "note note",
+		`"Read(*.env)", "Read(!a.env)", "Read(b)"`:             "error",
+		`"Read(*.env)", "Read(b)", "Read(!a.env)", "Read(!b)"`: "error note",
+	} {
+		w := newTree(t)
+		w.write(settingsFile, `{"permissions": {"deny": ["Read(*.env)", "Read(b)", "Read(!a.env)"]}}`)
+		w.run(preflight.CommandLock)
+		w.write(settingsFile, `{"permissions": {"deny": [`+deny+`]}}`)
+		if got := w.drift(); got != want {
+			t.Errorf("%s: %q, want %q", deny, got, want)
+		}
+	}
+}
+
+func TestLockOfFormat1FailsOnWhatItCouldNotRecord(t *testing.T) {
+	const agent = "---\nname: a\ndescription: b\ntools: Read\nmodel: opus\n---\n"
+	for file, c := range map[string]struct{ content, want string }{
+		".claude/agents/a.md":                            {agent, ""},
+		".claude/hooks/README":                           {"Notes.", ""},
+		".claude/hooks/lib.sh":                           {"", "error"},
+		".claude/skills/ship/.claude-plugin/plugin.json": {"{}", "error"},
+		"pkg/.claude/commands/a.md":                      {"---\nallowed-tools: Bash\n---\n", "error"},
+		".claude/settings.local.json":                    {`{"autoMemoryDirectory": "~"}`, "error"},
+	} {
+		w, _ := lockedTree(t, "v1", "", "")
+		w.write(file, c.content)
+		if got := w.drift(); got != c.want {
+			t.Errorf("%s: %q, want %q", file, got, c.want)
+		}
+		w.run(preflight.CommandLock)
+		if got := w.drift(); got != "" {
+			t.Errorf("%s: %q after the cure", file, got)
+		}
+	}
+}
+
+func TestLockOfFormat1StillMatches(t *testing.T) {
+	w := newTree(t)
+	archive, err := txtar.ParseFile("testdata/format1.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range archive.Files {
+		w.write(file.Name, string(file.Data))
+	}
+	if got := w.drift(); got != "" {
+		t.Fatal(w.run(preflight.CommandAudit).Findings)
+	}
+}
+
+func TestLockKeepsItsLinkModeAndOwner(t *testing.T) {
+	w := newTree(t)
+	w.write(settingsFile, "{}")
+	w.run(preflight.CommandLock)
+	w.sh("mv " + lockFile + " kept; ln -s ../kept " + lockFile + "; chmod 660 kept")
+	uid, gid := os.Getuid(), os.Getgid()
+	if os.Chown(w.dir+"/kept", 4242, 4243) == nil {
+		uid, gid = 4242, 4243
+	}
+	w.write(settingsFile, `{"model": "opus"}`)
+	w.run(preflight.CommandLock)
+	w.sh("test -L " + lockFile + "; grep -q opus kept")
+	info, _ := os.Stat(w.dir + "/kept")
+	owner := info.Sys().(*syscall.Stat_t)
+	if info.Mode() != 0o660 || int(owner.Uid) != uid || int(owner.Gid) != gid {
+		t.Fatal(info.Mode(), owner.Uid, owner.Gid)
+	}
+}
+
+func TestLockRefusesToWrite(t *testing.T) {
+	long := strings.Repeat(strings.Repeat("d", 250)+"/", 3)
+	for says, setUp := range map[string]func(w tree, options *preflight.Options){
+		"one directory": func(w tree, options *preflight.Options) {
+			options.Dirs, options.Lock = append(options.Dirs, w.home), filepath.Join(w.dir, lockFile)
+		},
+		"not a lock file": func(w tree, _ *preflight.Options) { w.sh("touch ~/.profile; ln -s ~/.profile " + lockFile) },
+		"link to nothing": func(w tree, _ *preflight.Options) { w.sh("ln -s ~/.profile " + lockFile) },
+		"16 MiB": func(w tree, _ *preflight.Options) {
+			for i := range 3 {
+				var tools []string
+				for n := range 8000 {
+					tools = append(tools, fmt.Sprint("T", n))
+				}
+				w.write(fmt.Sprint(".claude/commands/", long, i, ".md"), "---\nallowed-tools: "+strings.Join(tools, " ")+"\n---\n")
+			}
+		},
+	} {
+		w := newTree(t)
+		w.write(settingsFile, "{}")
+		options := w.options(preflight.CommandLock)
+		setUp(w, &options)
+		_, err := preflight.Run(t.Context(), options)
+		written, _ := os.ReadFile(filepath.Join(w.dir, lockFile))
+		if err == nil || !strings.Contains(err.Error(), says) || len(written) > 0 {
+			t.Errorf("%s: %v, and %d bytes written", says, err, len(written))
+		}
+	}
+}
