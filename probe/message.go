@@ -77,6 +77,8 @@ type Record struct {
 type Body struct {
 	Blocks     objects[Block] `json:"content"`
 	StopReason string         `json:"stop_reason"`
+	// sentence is what a "permission_denied" event has in the place of a body.
+	sentence resultText
 }
 
 // Block is a call if its Type is "tool_use", and a call's result if it is "tool_result".
@@ -162,16 +164,22 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 // ParseMessage reads one message. It ignores the fields that it does not know.
 func ParseMessage(text []byte) (Message, error) {
 	var m Message
-	err := json.Unmarshal(text, &m, lenient)
-	m.SessionID = cmp.Or(m.SessionID, m.RecordSession)
-	m.Timestamp = cmp.Or(m.Timestamp, m.WrittenAt)
+	err := m.parse(text)
 	return m, err
 }
 
-// UnmarshalJSONFrom skips the sentence that a "permission_denied" event has under the same name.
+func (m *Message) parse(text []byte) error {
+	*m = Message{}
+	err := json.Unmarshal(text, m, lenient)
+	m.SessionID = cmp.Or(m.SessionID, m.RecordSession)
+	m.Timestamp = cmp.Or(m.Timestamp, m.WrittenAt)
+	return err
+}
+
+// UnmarshalJSONFrom takes an object or a string.
 func (b *Body) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	if decoder.PeekKind() != '{' {
-		return decoder.SkipValue()
+		return b.sentence.UnmarshalJSONFrom(decoder)
 	}
 	type fields Body
 	return json.UnmarshalDecode(decoder, (*fields)(b))

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
+	"sync"
 )
 
 // MaxMessage is the size of the largest message that [Messages] reads.
@@ -16,138 +16,89 @@ var (
 	errHugeMessage = errors.New("it has a message of more than 24 MiB, which is too large to read")
 	errDamaged     = errors.New("a message about a refused call is damaged, or has a form that is not known; " +
 		"keep stderr in a file of its own, and update claude-preflight if Claude Code is new")
-
-	// Text that cannot be parsed is skipped, unless that could hide a refusal.
-	mentionsRefusal = regexp.MustCompile(`"(?:permission_denials|non_execution_kind|toolDenialKind)"`)
 )
 
 // Messages reads claude's output in any JSON form: a message on each line, one array, or either of them indented.
-// It skips other text, and holds one message in memory at a time. An error ends the sequence.
+// It skips other text, cuts each string at 1 KiB, and reads only a little ahead. An error ends the sequence.
 func Messages(r io.Reader) iter.Seq2[*Message, error] {
+	// Parsing takes longer than reading, so the other cores parse a few batches ahead.
+	const ahead = 4
 	return func(yield func(*Message, error) bool) {
 		objects := objectReader{r: r}
+		var queue []*batch
+		hasEnded := false
 		for {
-			text, err := objects.next()
-			if errors.Is(err, io.EOF) {
-				return
+			for !hasEnded && len(queue) < ahead && !isLarge(queue) {
+				next := readBatch(&objects)
+				hasEnded = next.err != nil
+				next.parsed.Go(next.parse)
+				queue = append(queue, next)
 			}
-			if err != nil {
-				yield(nil, err)
-				return
+			first := queue[0]
+			queue = slices.Delete(queue, 0, 1)
+			first.parsed.Wait()
+			for i := range first.messages {
+				if !yield(&first.messages[i], nil) {
+					return
+				}
 			}
-			m, err := ParseMessage(text)
-			if err != nil && mentionsRefusal.Match(text) {
-				yield(nil, errDamaged)
-				return
-			}
-			if err == nil && !yield(&m, nil) {
+			if first.err != nil {
+				if !errors.Is(first.err, io.EOF) {
+					yield(nil, first.err)
+				}
 				return
 			}
 		}
 	}
 }
 
-// objectReader cuts the outermost JSON objects out of a text. A JSON decoder cannot find its feet after other text.
-type objectReader struct {
-	r      io.Reader
-	buffer []byte
-	// start is where the unread part of the buffer begins.
-	start int
+// batch is some objects in a row, and the error that came after them.
+type batch struct {
+	texts    [][]byte
+	size     int
+	messages []Message
+	err      error
+	parsed   sync.WaitGroup
 }
 
-// next returns an object, or what began like one. It is valid until the next call.
-func (o *objectReader) next() ([]byte, error) {
-	var scan objectScan
-	for {
-		unread := o.buffer[o.start:]
-		if scan.length == 0 {
-			skipped, _, _ := bytes.Cut(unread, []byte("{"))
-			o.start += len(skipped)
-			unread = unread[len(skipped):]
-		}
-		if scan.advance(unread) {
-			o.start += scan.length
-			return unread[:scan.length], nil
-		}
-		if len(unread) > MaxMessage {
-			return nil, errHugeMessage
-		}
-		err := o.fill()
-		if errors.Is(err, io.EOF) && scan.length > 0 {
-			o.start = len(o.buffer)
-			return o.buffer, nil
-		}
+const (
+	batchBytes    = 64 << 10
+	batchMessages = 128
+)
+
+func isLarge(queue []*batch) bool { return len(queue) > 0 && queue[len(queue)-1].size > 16*batchBytes }
+
+func readBatch(objects *objectReader) *batch {
+	b := &batch{}
+	for b.size < batchBytes && len(b.texts) < batchMessages {
+		text, err := objects.next()
 		if err != nil {
-			return nil, err
+			b.err = err
+			break
+		}
+		b.texts = append(b.texts, bytes.Clone(text))
+		b.size += len(text)
+	}
+	return b
+}
+
+func (b *batch) parse() {
+	b.messages = make([]Message, len(b.texts))
+	parsed := 0
+	for _, text := range b.texts {
+		err := b.messages[parsed].parse(text)
+		if err == nil {
+			parsed++
+		} else if mentionsRefusal(text) {
+			b.err = errDamaged
+			break
 		}
 	}
+	b.messages = b.messages[:parsed]
 }
 
-// fill drops what was read, and reads at least one more byte.
-func (o *objectReader) fill() error {
-	const chunk = 64 << 10
-	if o.start > 0 {
-		o.buffer = slices.Delete(o.buffer, 0, o.start)
-		o.start = 0
-	}
-	o.buffer = slices.Grow(o.buffer, chunk)
-	end := len(o.buffer)
-	n, err := io.ReadAtLeast(o.r, o.buffer[end:end+chunk], 1)
-	o.buffer = o.buffer[:end+n]
-	return err
+// mentionsRefusal is true if skipping this text, which cannot be parsed, could hide a refusal.
+func mentionsRefusal(text []byte) bool {
+	keys := []string{`"permission_denials"`, `"non_execution_kind"`, `"toolDenialKind"`}
+	return slices.ContainsFunc(keys, func(key string) bool { return bytes.Contains(text, []byte(key)) })
 }
-
-// objectScan is how far the search for an object's end has come.
-type objectScan struct {
-	length, depth int
-	inString      bool
-}
-
-// advance goes on through text, which starts with the object, and reports whether its end was found.
-// A broken object ends at a line that cannot continue it, so that it never swallows the next message.
-func (s *objectScan) advance(text []byte) bool {
-	i := s.length
-	for ; i < len(text); i++ {
-		if s.inString {
-			i = skipPlain(text, i)
-			if i == len(text) {
-				break
-			}
-		}
-		switch c := text[i]; {
-		case c == '\n' && s.inString:
-			s.length = i
-			return true
-		case c == '\\' && s.inString && i+1 == len(text):
-			s.length = i
-			return false
-		case c == '\\' && s.inString && text[i+1] != '\n':
-			i++
-		case c == '"':
-			s.inString = !s.inString
-		case (c == '{' || c == '[') && i > 0 && text[i-1] == '\n':
-			s.length = i
-			return true
-		case c == '{':
-			s.depth++
-		case c == '}':
-			s.depth--
-			if s.depth == 0 {
-				s.length = i + 1
-				return true
-			}
-		}
-	}
-	s.length = i
-	return false
-}
-
-// skipPlain returns the place of the next byte that matters inside a string.
-func skipPlain(text []byte, i int) int {
-	for i < len(text) && !mattersInString[text[i]] {
-		i++
-	}
-	return i
-}
-
-var mattersInString = [256]bool{'"': true, '\\': true, '\n': true}

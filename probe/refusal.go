@@ -48,9 +48,10 @@ type Signals struct {
 func (m *Message) Signals() []Signals {
 	var all []Signals
 	if m.Type == "system" && m.Subtype == "permission_denied" {
-		all = append(all, Signals{ID: m.ToolUseID, Reason: m.ReasonType, isDenied: true, hasEvent: true})
+		words := wordingOf(string(m.Body.sentence))
+		all = append(all, Signals{ID: m.ToolUseID, Reason: m.ReasonType, isDenied: true, hasEvent: true, words: words})
 	}
-	if m.Attachment.Type == "hook_success" && hookAsks.MatchString(string(m.Attachment.Stdout)) {
+	if m.Attachment.Type == "hook_success" && asks(string(m.Attachment.Stdout)) {
 		all = append(all, Signals{ID: m.Attachment.ToolUseID, hookAsks: true})
 	}
 	for _, denied := range m.Denials {
@@ -114,7 +115,9 @@ func (s Signals) Cause() Cause {
 		return CauseNotGranted
 	case s.Kind == "permission-rule":
 		return s.blocker()
-	case s.words == saysDeniedFile, s.words == saysDeniedAgent, s.IsAnswered && s.Reason == "rule":
+	case s.words == saysDeniedFile, s.words == saysDeniedAgent:
+		return CauseDenyRule
+	case s.IsAnswered && s.Reason == "rule", s.hasEvent && s.words == saysDenyRule:
 		return CauseDenyRule
 	case s.words == saysNoTool:
 		return CauseNoTool

@@ -171,9 +171,6 @@ func (s *Session) failedGuard(m *Message) (FailedGuard, bool) {
 
 // addGuard keeps each guard once. The output and the transcript tell of the same ones, and the transcript says more.
 func (s *Session) addGuard(guard FailedGuard) {
-	const maxText = 4 << 10
-	guard.Name, _ = cutShort(guard.Name, maxText)
-	guard.Command, _ = cutShort(guard.Command, maxText)
 	i := slices.IndexFunc(s.FailedGuards, func(known FailedGuard) bool {
 		return known.Name == guard.Name && (known.Command == guard.Command || known.Command == "" || guard.Command == "")
 	})

@@ -33,7 +33,7 @@ type Refusal struct {
 
 // These bound the memory that a session takes.
 const (
-	maxSubject  = 1000
+	maxSubject  = maxString/2 - 10 // An escape halves, and a string that was cut has to be seen as such.
 	maxName     = 200
 	maxCalls    = 200_000
 	maxAttempts = 20_000

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 )
 
@@ -22,33 +21,33 @@ const (
 	saysOutside
 )
 
-// Each matches from the start of a result, where a command's own output never is. The first that fits counts.
+// A command's own output is never at the start of a result. The first that fits counts.
 var wordings = []struct {
 	wording
-	pattern *regexp.Regexp
+	start, later string
 }{
-	{saysNoTool, regexp.MustCompile(`^(?:<tool_use_error>)?Error: No such tool available`)},
+	{saysNoTool, "<tool_use_error>Error: No such tool available", ""},
 	// Read and Edit deny rules act while the input is validated, so older releases leave only these words.
-	{saysDeniedFile, regexp.MustCompile(`^<tool_use_error>File is (?:in a directory that is denied|covered by a Read)`)},
+	{saysDeniedFile, "<tool_use_error>File is in a directory that is denied by", ""},
+	{saysDeniedFile, "<tool_use_error>File is covered by a Read deny rule", ""},
 	// An Agent deny rule acts inside the tool.
-	{saysDeniedAgent, regexp.MustCompile(`^Agent type '[^']*' has been denied by permission rule`)},
-	{saysCannotAsk, regexp.MustCompile(`^Permission to use \S+ has been denied(?:\. IMPORTANT:| because Claude Code)`)},
-	{saysDenyRule, regexp.MustCompile(`^(?:Permission to (?:use|read|edit) |\w+ denied access to |Skill execution bl)`)},
+	{saysDeniedAgent, "Agent type '", "' has been denied by permission rule"},
+	{saysDenyRule, "Permission to use Bash with command ", ""},
+	{saysCannotAsk, "Permission to use ", " has been denied. IMPORTANT:"},
+	{saysCannotAsk, "Permission to use ", " has been denied because Claude Code is running"},
+	{saysDenyRule, "Permission to ", " has been denied"},
+	{saysDenyRule, "WebFetch denied access to ", ""},
+	{saysDenyRule, "Skill execution blocked by permission rules", ""},
 	// A command that merely has no rule gets other words.
-	{saysAskRule, regexp.MustCompile(`^Claude requested permissions to use Bash,`)},
-	{saysProtected, regexp.MustCompile(`^(?:Claude requested .* which is a sensitive file|Dangerous \w+ operation)`)},
-	{saysPlanMode, regexp.MustCompile(`^Cannot .* while in plan mode`)},
+	{saysAskRule, "Claude requested permissions to use Bash,", ""},
+	{saysProtected, "Claude requested permissions to ", " which is a sensitive file"},
+	{saysProtected, "Dangerous ", " operation detected"},
+	{saysPlanMode, "Cannot ", " while in plan mode"},
 }
-
-var (
-	// Older releases say this of a path inside the directories too, so the path is compared with them.
-	blockedPath = regexp.MustCompile(`^[\w -]+ '(/[^']*)' (?:was blocked|needs approval)\..* this session:? \(?('.*')`)
-	hookAsks    = regexp.MustCompile(`"permissionDecision"\s*:\s*"ask"`)
-)
 
 func wordingOf(text string) wording {
 	for _, known := range wordings {
-		if known.pattern.MatchString(text) {
+		if strings.HasPrefix(text, known.start) && strings.Contains(text, known.later) {
 			return known.wording
 		}
 	}
@@ -58,13 +57,23 @@ func wordingOf(text string) wording {
 	return saysOther
 }
 
+// asks reports whether a hook's output leaves the decision to a person.
+func asks(output string) bool {
+	_, value, _ := strings.Cut(output, `"permissionDecision"`)
+	return strings.HasPrefix(strings.TrimLeft(value, ": \t\r\n"), `"ask"`)
+}
+
+// namesOutsidePath reads "touch in '/a/b' was blocked ... for this session: '/c', '/d'".
+// Older releases say that of a path inside the directories too, so the path is compared with them.
 func namesOutsidePath(text string) bool {
-	match := blockedPath.FindStringSubmatch(text)
-	if match == nil {
+	before, dirs, found := strings.Cut(text, " directories for this session")
+	_, path, _ := strings.Cut(before, "'")
+	path, _, _ = strings.Cut(path, "' ")
+	if !found || !filepath.IsAbs(path) {
 		return false
 	}
-	for dir := range strings.SplitSeq(match[2], ", ") {
-		relative, err := filepath.Rel(strings.Trim(dir, "'"), match[1])
+	for dir := range strings.SplitSeq(dirs, "'") {
+		relative, err := filepath.Rel(dir, path)
 		if err == nil && filepath.IsLocal(relative) {
 			return false
 		}
