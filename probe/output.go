@@ -19,7 +19,8 @@ var (
 )
 
 // Messages reads claude's output in any JSON form: a message on each line, one array, or either of them indented.
-// It skips other text, cuts each string at 1 KiB, and reads only a little ahead. An error ends the sequence.
+// It is for finding what went wrong: it skips other text, may skip partial messages and the results of calls that ran,
+// and cuts each string at 1 KiB. It reads only a little ahead. An error ends the sequence.
 func Messages(r io.Reader) iter.Seq2[*Message, error] {
 	// Parsing takes longer than reading, so the other cores parse a few batches ahead.
 	const ahead = 4
@@ -76,10 +77,22 @@ func readBatch(objects *objectReader) *batch {
 			b.err = err
 			break
 		}
-		b.texts = append(b.texts, bytes.Clone(text))
-		b.size += len(text)
+		if !isIdle(text) {
+			b.texts = append(b.texts, bytes.Clone(text))
+			b.size += len(text)
+		}
 	}
 	return b
+}
+
+// isIdle spots the bulk of a long output, which says nothing that went wrong. It knows only claude's own spacing.
+func isIdle(text []byte) bool {
+	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	starts := func(part string) bool { return bytes.HasPrefix(text, []byte(part)) }
+	if starts(`{"type":"user","message":`) {
+		return has(`"tool_result"`) && !has(`"is_error":true`) && !has(`"non_execution_kind"`) && !has(`"toolDenialKind"`)
+	}
+	return starts(`{"type":"stream_event"`) || starts(`{"type":"api-request`)
 }
 
 func (b *batch) parse() {

@@ -37,8 +37,8 @@ const (
 	maxName     = 200
 	maxCalls    = 200_000
 	maxAttempts = 20_000
-	// A call that has no answer after this many others will get none.
-	patience = 10_000
+	// A call that is not refused while this many others are made never will be.
+	patience = 5000
 )
 
 var errTooManyCalls = errors.New("it has more than 200,000 refused calls, or 20,000 different ones; split it")
@@ -48,7 +48,9 @@ type calls struct {
 	byID map[string]*call
 	// refused has one copy of each refused attempt, which its repeats share.
 	refused map[Attempt]*Attempt
-	seen    int
+	// hasEvents is true if the output is of a form that has permission_denied events.
+	hasEvents bool
+	seen      int
 }
 
 type call struct {
@@ -69,6 +71,7 @@ func (c *calls) add(m *Message) error {
 	for _, signals := range m.Signals() {
 		found := c.find(signals.ID)
 		found.Signals = found.With(signals)
+		c.hasEvents = c.hasEvents || signals.hasEvent
 		if found.IsAnswered && found.Cause() == "" {
 			delete(c.byID, found.ID)
 		} else {
@@ -157,6 +160,10 @@ func (s *Session) Refusals() []Refusal {
 		refusal := Refusal{Attempt: Attempt{Tool: "a tool"}, Cause: c.Cause(), IsExact: c.IsExact()}
 		if refusal.Cause == "" {
 			continue
+		}
+		// A stream can lose a background subagent's last results. A refusal with no event is then a hook's.
+		if refusal.Cause == CauseUnknown && s.calls.hasEvents && !c.hasEvent && !c.IsAnswered {
+			refusal.Cause = CauseGuard
 		}
 		if c.Attempt != nil {
 			refusal.Attempt = *c.Attempt

@@ -64,8 +64,8 @@ func TestDebriefSuggestsRulesThatLetTheRealJobThrough(t *testing.T) {
 		denials := m.debrief("../out").Denials
 		equal(t, len(denials), len(calls))
 		for _, d := range denials {
-			if len(suggestedRules(d)) == 0 {
-				t.Errorf("no rule for %s", d.Call)
+			if len(suggestedRules(d)) == 0 || d.Test == "" && !strings.HasSuffix(d.Call, "…)") {
+				t.Errorf("no rule or no test for %s", d.Call)
 			}
 			rules = append(rules, suggestedRules(d)...)
 			tests = append(tests, d.Test)
@@ -79,6 +79,7 @@ func TestDebriefSuggestsRulesThatLetTheRealJobThrough(t *testing.T) {
 			equal(t, slices.IndexFunc(w.Rules, isDead), -1)
 			equal(t, w.OK, true)
 		}
+		m.expect(0, "test . --claude-arg=--tools=Bash,Read,Write,Grep,WebFetch,Skill --claude-arg=--mcp-config=../mcp.json")
 		m.finishJob(flags, calls, nil)
 		m.finds("debrief ../out")
 		m.Sh("ls top 'app/[id]/(a) b.tsx' ../outside/new a1 b2 c1 ran sub/c2")

@@ -3,6 +3,8 @@ package debrief
 import (
 	"strings"
 
+	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
@@ -10,7 +12,9 @@ import (
 
 // declared is what the project's settings say about the rules that we would suggest.
 type declared struct {
-	anchors              rule.Anchors
+	// file stands for .claude/settings.json, which need not exist.
+	file                 *settings.File
+	policy               *policy.Policy
 	grants, restrictions *rule.Index[*settings.Entry]
 	// patterns are the Bash restrictions with a wildcard inside, which an index does not match.
 	patterns []*settings.Entry
@@ -21,7 +25,8 @@ const maxPatterns = 200
 
 func declaredIn(p *project.Project) declared {
 	d := declared{
-		anchors:      p.Anchors(settings.Project),
+		file:         &settings.File{Scope: settings.Project, Anchors: p.Anchors(settings.Project)},
+		policy:       policy.New(ledger.Assume(nil), p.PolicyFacts()),
 		grants:       rule.NewIndex[*settings.Entry](),
 		restrictions: rule.NewIndex[*settings.Entry](),
 		hasGuard:     len(guardsIn(p)) > 0,
@@ -63,7 +68,7 @@ func guardsIn(p *project.Project) []guard {
 }
 
 func (d declared) place(text string) rule.Placed {
-	return rule.Placed{Rule: rule.Parse(text), At: d.anchors}
+	return rule.Placed{Rule: rule.Parse(text), At: d.file.Anchors}
 }
 
 func (d declared) allows(text string) bool { return d.grants.Covers(d.place(text)) }
@@ -100,4 +105,4 @@ func matchesWildcards(pattern, text string) bool {
 	return fits && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-func (d declared) isDead(string) bool { return false }
+func (d declared) isDead(text string) bool { return d.policy.IsDead(d.file, settings.Allow, text) }

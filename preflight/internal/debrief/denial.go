@@ -8,6 +8,7 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/probe"
@@ -55,7 +56,7 @@ func Denials(sessions []Session, p *project.Project) []Denial {
 }
 
 func explain(refusal probe.Refusal, at place, declared declared) Denial {
-	call := at.write(refusal.Attempt)
+	call := rule.Format(refusal.Tool, at.subject(refusal.Attempt))
 	d := Denial{Call: shown(call, refusal.IsCut), Cause: refusal.Cause, Count: refusal.Count}
 	if d.Cause.IsPolicy() {
 		return d

@@ -4,10 +4,10 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/probe"
 )
@@ -143,12 +143,4 @@ func (at place) relative(path string) string {
 
 func (at place) isOutside(path string) bool { return filepath.IsAbs(at.relative(path)) }
 
-func (at place) isProtected(path string) bool {
-	path = "/" + strings.ToLower(at.relative(path)) + "/"
-	for _, data := range claudecode.DataDirs {
-		path = strings.ReplaceAll(path, "/.claude/"+data+"/", "/")
-	}
-	holds := func(dir string) bool { return strings.Contains(path, "/"+dir+"/") }
-	return slices.ContainsFunc(claudecode.ProtectedDirs, holds) ||
-		slices.Contains(claudecode.ProtectedFiles, filepath.Base(path))
-}
+func (at place) isProtected(path string) bool { return policy.IsProtected(at.relative(path)) }

@@ -1,21 +1,22 @@
 package debrief
 
 import (
+	"cmp"
+	"net/url"
 	"strings"
 	"unicode"
 
-	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/probe"
 )
 
-// write puts a call in the form of a permission test.
-func (at place) write(call probe.Attempt) string {
-	subject := call.Subject
-	if isPathTool(call.Tool) && subject != "" {
-		subject = at.relative(at.resolve(subject))
+// subject gives a path as a permission test does: from the job's directory.
+func (at place) subject(call probe.Attempt) string {
+	if isPathTool(call.Tool) && call.Subject != "" {
+		return at.relative(at.resolve(call.Subject))
 	}
-	return rule.Format(call.Tool, subject)
+	return strings.TrimSpace(call.Subject)
 }
 
 const maxShown = 200
@@ -49,11 +50,32 @@ func isPlainText(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsGraphic(c) || c == unicode.ReplacementChar })
 }
 
-// testLine returns the permission test that expects the call to run, or "".
-func (at place) testLine(call probe.Attempt) string {
-	text := at.write(call)
-	if call.IsCut || isAltered(text) {
+// testLine returns the permission test that expects the call to run, or "" if the call cannot be written as one.
+func (at place) testLine(attempt probe.Attempt) string {
+	call := rehearsal.Call{Tool: attempt.Tool, Argument: at.subject(attempt)}
+	switch {
+	case call.Tool == "WebSearch":
+		call.Argument = "anything" // The job's query is not kept, and no rule looks at it.
+	case call.Tool == "WebFetch":
+		call.Argument = withoutCredentials(call.Argument)
+	case isPathTool(call.Tool):
+		call.Argument = cmp.Or(call.Argument, ".")
+	}
+	if attempt.IsCut || isAltered(call.String()) {
 		return ""
 	}
-	return "allow " + text
+	line := rehearsal.Test{Expect: rehearsal.Allow, Call: call}.String()
+	parsed, err := rehearsal.ParseLine(line)
+	if err != nil || parsed.Call != call {
+		return ""
+	}
+	return line
+}
+
+func withoutCredentials(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return (&url.URL{Scheme: parsed.Scheme, Host: parsed.Host, Path: parsed.Path}).String()
 }

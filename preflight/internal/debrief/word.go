@@ -52,6 +52,8 @@ func runsAnyCode(words []string) bool {
 		switch program := filepath.Base(word); {
 		case program == "eval", program == "xargs", program == "parallel", program == "su":
 			return true
+		case word == "/dev/stdin", word == "-" && i > 0 && words[i-1] == "-f":
+			return true
 		case slices.Contains(interpreters, strings.TrimRight(program, "0123456789.")), i == 0 && program == ".":
 			if !namesProgram(words[i+1:]) {
 				return true

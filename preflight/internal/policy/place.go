@@ -52,14 +52,15 @@ func (p *Policy) protected(e *settings.Entry) *Defect {
 	if p.Bypass || e.Restricts || e.Tool != "Edit" || !e.IsPath() || e.IsNegation() {
 		return nil
 	}
-	if !isProtected(source.Name(p.Dir, e.Glob(e.At, false))) {
+	if !IsProtected(source.Name(p.Dir, e.Glob(e.At, false))) {
 		return nil
 	}
 	return dead("Writes there always need a person's approval, whatever is allowed.").of(Protected).
 		advise("Move the data to a folder of its own.")
 }
 
-func isProtected(path string) bool {
+// IsProtected reports whether no rule opens a path for writing. One inside the job's directory is given from there.
+func IsProtected(path string) bool {
 	if slices.Contains(claudecode.ProtectedFiles, filepath.Base(path)) {
 		return true
 	}
