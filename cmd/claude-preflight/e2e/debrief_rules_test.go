@@ -13,9 +13,11 @@ import (
 
 func (m machine) allowRules(rules []string) {
 	m.T.Helper()
+	m.Write("../extra/file", "")
 	encoded, err := json.Marshal(rules)
 	rig.Must(m.T, err)
-	m.Write(settingsFile, `{"skipWebFetchPreflight": true, "permissions": {"allow": `+string(encoded)+`}}`)
+	m.Write(settingsFile, `{"skipWebFetchPreflight": true, "permissions": {
+		"additionalDirectories": ["../extra"], "allow": `+string(encoded)+`}}`)
 }
 
 func suggestedRules(d preflight.Denial) []string {
@@ -52,7 +54,7 @@ func TestDebriefSuggestsRulesThatLetTheRealJobThrough(t *testing.T) {
 			"echo a > c1", "git tag -l >> sub/c2 2>&1", "ln -s a c3 < file.txt", "timeout 9 touch c4",
 			`git tag "c5$UNSET"`, "git tag c{6,7}", "sed -i /a/p file.txt", "cp file.txt c8", "rm -f c9",
 			"find . -name none -exec touch d1 {} +", "sh marker.sh", "./marker.sh", "cd " + m.Dir + " && touch d2",
-			"cd sub && ln -s a d3",
+			"touch ../extra/d4", "echo a > ../outside/d5", "cd sub && ln -s a d3",
 		} {
 			calls = append(calls, bash(command))
 		}

@@ -17,8 +17,9 @@ type declared struct {
 	policy               *policy.Policy
 	grants, restrictions *rule.Index[*settings.Entry]
 	// patterns are the Bash restrictions with a wildcard inside, which an index does not match.
-	patterns []*settings.Entry
-	hasGuard bool
+	patterns  []*settings.Entry
+	extraDirs []string
+	hasGuard  bool
 }
 
 const maxPatterns = 200
@@ -36,10 +37,13 @@ func declaredIn(p *project.Project) declared {
 			continue
 		}
 		for _, entry := range file.Entries {
-			if entry.Restricts {
+			switch {
+			case entry.Restricts:
 				d.restrictions.Add(entry.Placed, entry)
-			} else if entry.List == settings.Allow {
+			case entry.List == settings.Allow:
 				d.grants.Add(entry.Placed, entry)
+			default:
+				d.extraDirs = append(d.extraDirs, entry.DirectoryPath())
 			}
 			hasInnerStar := entry.Tool == "Bash" && strings.Contains(strings.TrimSuffix(entry.Spec, "*"), "*")
 			if entry.Restricts && hasInnerStar && len(d.patterns) < maxPatterns {

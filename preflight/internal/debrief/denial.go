@@ -11,6 +11,7 @@ import (
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 )
 
@@ -42,7 +43,7 @@ func Denials(sessions []Session, p *project.Project) []Denial {
 	for _, s := range sessions {
 		dir := cmp.Or(s.Dir, p.Dir)
 		for _, refusal := range s.Refusals() {
-			at := place{dir: dir, shellDir: cmp.Or(refusal.Dir, dir), home: p.Home}
+			at := suggest.Place{Dir: dir, ShellDir: cmp.Or(refusal.Dir, dir), Home: p.Home, ExtraDirs: declared.extraDirs}
 			d := explain(refusal, at, declared)
 			if i, isRepeat := places[key{d.Call, d.Cause}]; isRepeat {
 				denials[i].Count += d.Count
@@ -55,16 +56,16 @@ func Denials(sessions []Session, p *project.Project) []Denial {
 	return denials
 }
 
-func explain(refusal probe.Refusal, at place, declared declared) Denial {
-	call := rule.Format(refusal.Tool, at.subject(refusal.Attempt))
+func explain(refusal probe.Refusal, at suggest.Place, declared declared) Denial {
+	call := rule.Format(refusal.Tool, subject(at, refusal.Attempt))
 	d := Denial{Call: shown(call, refusal.IsCut), Cause: refusal.Cause, Count: refusal.Count}
 	if d.Cause.IsPolicy() {
 		return d
 	}
-	d.Test = at.testLine(refusal.Attempt)
+	d.Test = testLine(at, refusal.Attempt)
 
-	needed := at.needs(refusal.Attempt)
-	restriction := declared.restriction(needed.rules)
+	needed := at.Needs(refusal.Attempt)
+	restriction := declared.restriction(needed.Rules)
 	if d.Cause == probe.CauseNotGranted && !refusal.IsExact {
 		d.Cause = sharpen(needed, restriction)
 	}
@@ -77,51 +78,53 @@ func explain(refusal probe.Refusal, at place, declared declared) Denial {
 			"if the job needs the call."
 	case d.Cause == probe.CauseAskRule:
 		d.cure = "No allow rule wins over an ask rule. Remove or narrow that rule if the job needs the call."
-	case needed.obstacle.cure != "":
-		d.cure = needed.obstacle.cure
+	case needed.Obstacle.Cure != "":
+		d.cure = needed.Obstacle.Cure
+	case d.Cause == probe.CauseOutside && refusal.Tool == "Bash" && !needed.IsOutside:
+		d.cure = suggest.OutsideCommand.Cure
 	case d.Cause == probe.CauseUnknown && declared.hasGuard:
-		d.cure = maybeGuard.cure
+		d.cure = "A guard may have stopped it. The session's transcript or stream would tell."
 	default:
-		d.Rules, d.cure = suggest(needed, declared)
+		d.Rules, d.cure = lacking(needed, declared)
 	}
 	return d
 }
 
 // sharpen picks among the reasons for asking that claude gave one name.
-func sharpen(needed need, restriction *settings.Entry) probe.Cause {
+func sharpen(needed suggest.Need, restriction *settings.Entry) probe.Cause {
 	switch {
 	case restriction != nil && restriction.List == settings.Ask:
 		return probe.CauseAskRule
-	case needed.isOutside:
-		return cmp.Or(needed.obstacle.cause, probe.CauseOutside)
+	case needed.IsOutside:
+		return cmp.Or(needed.Obstacle.Cause, probe.CauseOutside)
 	}
-	return cmp.Or(needed.obstacle.cause, probe.CauseNotGranted)
+	return cmp.Or(needed.Obstacle.Cause, probe.CauseNotGranted)
 }
 
 // cures are for the causes that no allow rule mends.
 var cures = map[probe.Cause]string{
 	probe.CauseGuardAsks: "No allow rule wins over that. Have the hook allow or deny the call.",
-	probe.CauseProtected: protectedPath.cure,
+	probe.CauseProtected: suggest.ProtectedPath.Cure,
 	probe.CausePlanMode:  "Start the job in another --permission-mode.",
 	probe.CauseNoTool: "Check --tools, --disallowedTools, the deny rules for the whole tool, and that its MCP server " +
 		"starts. If the job is not meant to have it, waive this.",
 }
 
-// suggest returns the fewest rules that the settings lack, if they are fit to be copied.
-func suggest(needed need, declared declared) (rules []string, cure string) {
-	rules = slices.DeleteFunc(slices.Clone(needed.rules), declared.allows)
-	isAllowed := len(rules) == 0 || needed.whole != "" && declared.allows(needed.whole)
+// lacking returns the fewest rules that the settings lack, if they are fit to be copied.
+func lacking(needed suggest.Need, declared declared) (rules []string, cure string) {
+	rules = slices.DeleteFunc(slices.Clone(needed.Rules), declared.allows)
+	isAllowed := len(rules) == 0 || needed.Whole != "" && declared.allows(needed.Whole)
 	if isAllowed {
-		rules = needed.rules
+		rules = needed.Rules
 	}
-	if len(rules) > 1 && needed.whole != "" && !isAltered(needed.whole) {
-		rules = []string{needed.whole}
+	if len(rules) > 1 && needed.Whole != "" && !isAltered(needed.Whole) {
+		rules = []string{needed.Whole}
 	}
 	switch {
 	case slices.ContainsFunc(rules, func(text string) bool { return secret.Hide(text) != text }):
-		return nil, hasSecret.cure
+		return nil, suggest.HasSecret.Cure
 	case slices.ContainsFunc(rules, isAltered), slices.ContainsFunc(rules, declared.isDead):
-		return nil, noNarrow.cure
+		return nil, suggest.NoNarrowRule.Cure
 	case isAllowed:
 		return rules, "The settings allow it now. If they did then, the job did not load them, as in an untrusted " +
 			"workspace: start it with `claude-preflight run`."

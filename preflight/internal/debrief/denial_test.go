@@ -9,6 +9,7 @@ import (
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 	"claude-preflight/trustfile"
 )
@@ -18,7 +19,7 @@ func denial(tool, subject string) Denial {
 	const dir = "/nonexistent/app"
 	p := &project.Project{Job: job.Job{Workspace: trustfile.Workspace{Dir: dir, Root: dir}, Home: "/nonexistent/home"}}
 	refusal := probe.Refusal{Attempt: probe.Attempt{Tool: tool, Subject: subject}, Cause: probe.CauseNotGranted, Count: 1}
-	return explain(refusal, place{dir: dir, shellDir: dir, home: p.Home}, declaredIn(p))
+	return explain(refusal, suggest.Place{Dir: dir, ShellDir: dir, Home: p.Home}, declaredIn(p))
 }
 
 func TestNoRuleOpensAShellOrAnInterpreter(t *testing.T) {
@@ -71,7 +72,7 @@ func FuzzSuggestion(f *testing.F) {
 		for _, text := range d.Rules {
 			parsed := rule.Parse(text)
 			isWholeTool := parsed.Spec == "" && !parsed.IsMCP() && text != "WebSearch"
-			if parsed.Flaw != rule.Sound || isWholeTool || strings.Contains(text, "*") || !isPlainText(text) {
+			if parsed.Flaw != rule.Sound || isWholeTool || strings.Contains(text, "*") || !suggest.IsPlainText(text) {
 				t.Fatalf("%q", text)
 			}
 		}

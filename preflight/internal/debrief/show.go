@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"net/url"
 	"strings"
-	"unicode"
 
 	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 )
 
 // subject gives a path as a permission test does: from the job's directory.
-func (at place) subject(call probe.Attempt) string {
-	if isPathTool(call.Tool) && call.Subject != "" {
-		return at.relative(at.resolve(call.Subject))
+func subject(at suggest.Place, call probe.Attempt) string {
+	if suggest.IsPathTool(call.Tool) && call.Subject != "" {
+		return at.Relative(at.Resolve(call.Subject))
 	}
 	return strings.TrimSpace(call.Subject)
 }
@@ -44,21 +44,17 @@ func shorten(text string, isCut bool) string {
 }
 
 // isAltered is true of text that would not be printed as it is, and so could not be copied.
-func isAltered(text string) bool { return shown(text, false) != text || !isPlainText(text) }
-
-func isPlainText(text string) bool {
-	return !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsGraphic(c) || c == unicode.ReplacementChar })
-}
+func isAltered(text string) bool { return shown(text, false) != text || !suggest.IsPlainText(text) }
 
 // testLine returns the permission test that expects the call to run, or "" if the call cannot be written as one.
-func (at place) testLine(attempt probe.Attempt) string {
-	call := rehearsal.Call{Tool: attempt.Tool, Argument: at.subject(attempt)}
+func testLine(at suggest.Place, attempt probe.Attempt) string {
+	call := rehearsal.Call{Tool: attempt.Tool, Argument: subject(at, attempt)}
 	switch {
 	case call.Tool == "WebSearch":
 		call.Argument = "anything" // The job's query is not kept, and no rule looks at it.
 	case call.Tool == "WebFetch":
 		call.Argument = withoutCredentials(call.Argument)
-	case isPathTool(call.Tool):
+	case suggest.IsPathTool(call.Tool):
 		call.Argument = cmp.Or(call.Argument, ".")
 	}
 	if attempt.IsCut || isAltered(call.String()) {

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/debrief"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 )
 
@@ -47,7 +47,7 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	case cause == probe.CauseNoTool:
 		return "Correct the tool's name, or stop the job's --tools or agent from leaving it out."
 	case result.Call.Tool == "Bash":
-		rules, instead := debrief.RulesForCommand(e.Dir, e.Home, result.Call.target(e.anchors()))
+		rules, instead := suggest.RulesForCommand(e.Dir, e.Home, result.Call.target(e.anchors()))
 		return cmp.Or(instead, addRules(settings.Allow, rules...))
 	}
 	return e.addRule(result.Call, settings.Allow)

@@ -1,4 +1,4 @@
-package debrief
+package suggest
 
 import (
 	"path/filepath"

@@ -1,4 +1,4 @@
-package debrief
+package suggest
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 
 // commandLine works out what a refused command line needs. Claude judges each of its commands and redirections apart.
 type commandLine struct {
-	place
+	Place
 	text string
 
 	commands []string // those that need a rule
@@ -24,23 +24,23 @@ type commandLine struct {
 	// hasMoved is true after a cd to another directory.
 	hasCd, hasMoved bool
 	// obstacle is the first reason why no rule will do.
-	obstacle obstacle
+	obstacle Obstacle
 }
 
-func (at place) commandNeeds(text string) need {
+func (at Place) commandNeeds(text string) Need {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return need{obstacle: tooComplex}
+		return Need{Obstacle: tooComplex}
 	}
-	line := commandLine{place: at, text: text}
+	line := commandLine{Place: at, text: text}
 	for _, statement := range file.Stmts {
 		line.statement(statement)
 	}
 	switch {
-	case line.obstacle != (obstacle{}):
-		return need{obstacle: line.obstacle}
+	case line.obstacle != (Obstacle{}):
+		return Need{Obstacle: line.obstacle}
 	case line.hasExpansion && line.parts > 1, len(line.commands)+len(line.outputs) == 0:
-		return need{obstacle: tooComplex}
+		return Need{Obstacle: tooComplex}
 	case line.hasExpansion:
 		line.commands = []string{strings.TrimSpace(text)}
 	}
@@ -49,21 +49,21 @@ func (at place) commandNeeds(text string) need {
 	for _, command := range line.commands {
 		// A star in a rule is a wildcard, and has no escape.
 		if strings.Contains(command, "*") {
-			return need{obstacle: hasStar}
+			return Need{Obstacle: hasStar}
 		}
 		rules = append(rules, formatRule("Bash", command))
 	}
 	for _, path := range line.outputs {
 		rules = append(rules, at.pathRule("Edit", path))
 	}
-	found := need{rules: rules}
-	if !line.hasPipe && len(line.outputs) == 0 && isPlainText(text) && !strings.Contains(text, "*") {
-		found.whole = formatRule("Bash", strings.TrimSpace(text))
+	found := Need{Rules: rules, IsOutside: slices.ContainsFunc(line.outputs, at.isOutside)}
+	if !line.hasPipe && len(line.outputs) == 0 && IsPlainText(text) && !strings.Contains(text, "*") {
+		found.Whole = formatRule("Bash", strings.TrimSpace(text))
 	}
 	return found
 }
 
-func (l *commandLine) stop(reason obstacle) { l.obstacle = cmp.Or(l.obstacle, reason) }
+func (l *commandLine) stop(reason Obstacle) { l.obstacle = cmp.Or(l.obstacle, reason) }
 
 func (l *commandLine) statement(s *syntax.Stmt) {
 	if s.Background || s.Negated || s.Coprocess {
@@ -116,7 +116,7 @@ func (l *commandLine) checkPaths(program string, args []string) {
 		l.stop(afterCd)
 	}
 	if program == "cd" {
-		l.hasMoved = len(args) != 1 || l.resolve(args[0]) != l.shellDir
+		l.hasMoved = len(args) != 1 || l.Resolve(args[0]) != l.ShellDir
 		l.hasCd = true
 	}
 	if !writes && !slices.Contains(claudecode.ReadingCommands, program) {
@@ -125,7 +125,7 @@ func (l *commandLine) checkPaths(program string, args []string) {
 	expectsPattern := slices.Contains(claudecode.PatternCommands, program)
 	for _, arg := range args {
 		isFlag := strings.HasPrefix(arg, "-")
-		switch path := l.resolve(arg); {
+		switch path := l.Resolve(arg); {
 		case isFlag && slices.Contains(claudecode.FlaglessCommands, program):
 			l.stop(alwaysAsks)
 		case isFlag:
@@ -136,9 +136,9 @@ func (l *commandLine) checkPaths(program string, args []string) {
 		case writes && strings.ContainsAny(arg, "*?["):
 			l.stop(alwaysAsks)
 		case writes && l.isProtected(path):
-			l.stop(protectedPath)
+			l.stop(ProtectedPath)
 		case l.isOutside(path):
-			l.stop(outsideCommand)
+			l.stop(OutsideCommand)
 		}
 	}
 }
@@ -146,7 +146,7 @@ func (l *commandLine) checkPaths(program string, args []string) {
 func (l *commandLine) redirect(r *syntax.Redirect, command syntax.Command) {
 	target, isKnown := literal(r.Word)
 	isOutput := slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, r.Op)
-	switch path := l.resolve(target); {
+	switch path := l.Resolve(target); {
 	case command == nil, !isKnown, r.Pos().Offset() < command.End().Offset():
 		l.stop(tooComplex)
 	case r.Op == syntax.DplOut && strings.Trim(target, "012") == "", target == "/dev/null":
@@ -156,7 +156,7 @@ func (l *commandLine) redirect(r *syntax.Redirect, command syntax.Command) {
 	case l.hasMoved:
 		l.stop(afterCd)
 	case l.isProtected(path):
-		l.stop(protectedPath)
+		l.stop(ProtectedPath)
 	case !slices.Contains(l.outputs, path):
 		l.outputs = append(l.outputs, path)
 	}

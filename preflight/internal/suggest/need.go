@@ -1,0 +1,163 @@
+// Package suggest finds the narrowest rules that allow a call, or why no safe rule does. It reads and starts nothing.
+package suggest
+
+import (
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/policy"
+	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/source"
+	"claude-preflight/probe"
+)
+
+// Need is what it takes to allow a call: all of the rules, or if there is an obstacle something other than a rule.
+type Need struct {
+	Rules []string
+	// Whole is one rule that does as well as all of them, if there is one.
+	Whole    string
+	Obstacle Obstacle
+	// IsOutside is true for a file outside the job's directory. A rule can allow that.
+	IsOutside bool
+}
+
+// Obstacle is why no rule is suggested.
+type Obstacle struct {
+	// Cause is the refusal's cause, if the obstacle shows it.
+	Cause probe.Cause
+	Cure  string
+}
+
+const useScript = "Put it in a script, and allow that script."
+
+// The obstacles.
+var (
+	tooComplex   = Obstacle{Cure: "No narrow rule is sure to match a command of this form. " + useScript}
+	opensShell   = Obstacle{Cure: "A rule for it could let the job run any code. " + useScript}
+	hasStar      = Obstacle{Cure: "Its * would be a wildcard in a rule. " + useScript}
+	alwaysAsks   = Obstacle{Cure: "Claude asks about this form of the command, whatever is allowed. " + useScript}
+	afterCd      = Obstacle{Cure: "After a cd, claude asks about this whatever is allowed. " + useScript}
+	HasSecret    = Obstacle{Cure: "A rule for it could hold a credential. " + useScript}
+	NoNarrowRule = Obstacle{Cure: "No narrow rule can be made of it. Write one by hand if the job needs this call."}
+
+	ProtectedPath = Obstacle{probe.CauseProtected,
+		"No rule opens this path. Have the job write somewhere else, or make the change outside Claude Code."}
+	OutsideCommand = Obstacle{probe.CauseOutside,
+		"No Bash rule opens a path outside. Add its directory to permissions.additionalDirectories."}
+)
+
+// Place is where a call was made.
+type Place struct {
+	// Dir is where the job started, and ShellDir where its shell was.
+	Dir, ShellDir string
+	Home          string
+	// ExtraDirs are the job's additional directories.
+	ExtraDirs []string
+}
+
+var toolName = regexp.MustCompile(`^[\w-]+$`)
+
+// Needs says what would allow the call.
+func (at Place) Needs(call probe.Attempt) Need {
+	switch tool := call.Tool; {
+	case call.IsCut && tool == "Bash":
+		return Need{Obstacle: tooComplex}
+	case call.IsCut, !toolName.MatchString(tool):
+	case strings.HasPrefix(tool, "mcp__") && strings.Count(tool, "__") > 1, tool == "WebSearch":
+		return Need{Rules: []string{tool}}
+	case call.Subject == "":
+	case tool == "Bash":
+		return at.commandNeeds(call.Subject)
+	case IsPathTool(tool):
+		return at.pathNeeds(tool, at.Resolve(call.Subject))
+	case tool == "WebFetch":
+		return fetchNeeds(call.Subject)
+	case tool == "Skill" && !strings.Contains(call.Subject, "*"):
+		return Need{Rules: []string{formatRule(tool, strings.TrimPrefix(call.Subject, "/"))}}
+	}
+	return Need{Obstacle: NoNarrowRule}
+}
+
+// IsPathTool reports whether Read or Edit rules govern the tool.
+func IsPathTool(tool string) bool {
+	return tool == "Read" || tool == "Edit" || claudecode.PathRuleTools[tool] != ""
+}
+
+func (at Place) pathNeeds(tool, path string) Need {
+	isRead := tool == "Read" || claudecode.PathRuleTools[tool] == "Read"
+	found := Need{IsOutside: at.isOutside(path)}
+	switch {
+	case !isRead && at.isProtected(path):
+		found.Obstacle = ProtectedPath
+	case strings.ContainsAny(path, `*?\`), path == "/", path == at.Home, path == at.Dir:
+		found.Obstacle = NoNarrowRule
+	case isRead:
+		found.Rules = []string{at.pathRule("Read", path)}
+	default:
+		found.Rules = []string{at.pathRule("Edit", path)}
+	}
+	return found
+}
+
+func fetchNeeds(address string) Need {
+	parsed, err := url.Parse(address)
+	if err != nil || !regexp.MustCompile(`^[\w.-]+$`).MatchString(parsed.Hostname()) {
+		return Need{Obstacle: NoNarrowRule}
+	}
+	return Need{Rules: []string{"WebFetch(domain:" + strings.ToLower(parsed.Hostname()) + ")"}}
+}
+
+// pathRule returns a rule for .claude/settings.json. As in gitignore, one for a directory covers all that is in it.
+func (at Place) pathRule(tool, path string) string {
+	pattern := at.Relative(path)
+	switch {
+	case filepath.IsAbs(pattern):
+		pattern = "/" + path
+	case !strings.Contains(pattern, "/"), strings.ContainsAny(pattern[:1], "!#~ "):
+		// A lone name would match at any depth.
+		pattern = "/" + pattern
+	}
+	return formatRule(tool, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern))
+}
+
+var escapeSpec = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
+
+func formatRule(tool, spec string) string { return rule.Format(tool, escapeSpec.Replace(spec)) }
+
+// Resolve makes a path absolute.
+func (at Place) Resolve(path string) string {
+	switch {
+	case path == "~", strings.HasPrefix(path, "~/"):
+		return filepath.Join(at.Home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(at.ShellDir, path)
+}
+
+// Relative returns path as seen from the job's directory. One that is outside stays as it is.
+func (at Place) Relative(path string) string {
+	relative, err := filepath.Rel(at.Dir, path)
+	if err != nil || !filepath.IsLocal(relative) {
+		return path
+	}
+	return relative
+}
+
+func (at Place) isOutside(path string) bool {
+	holds := func(dir string) bool { return source.Within(dir, path) }
+	return !holds(at.Dir) && !slices.ContainsFunc(at.ExtraDirs, holds)
+}
+
+func (at Place) isProtected(path string) bool { return policy.IsProtected(at.Relative(path)) }
+
+// IsPlainText reports whether text is one line that is printed as it is.
+func IsPlainText(text string) bool {
+	isOdd := func(c rune) bool { return !unicode.IsGraphic(c) || c == unicode.ReplacementChar }
+	return !strings.ContainsFunc(text, isOdd)
+}
