@@ -17,6 +17,8 @@ type Value struct {
 	Name string `json:"name"`
 	// Removed is true if the answer was taken back.
 	Removed bool `json:"removed,omitzero"`
+	// Note says what else the answer allows, if that could come as a surprise.
+	Note string `json:"note,omitempty"`
 }
 
 var dialogKinds = []finding.Kind{dialog.WouldPrompt}

@@ -114,7 +114,7 @@ func (w workspace) withChanges(done outcome, file trustfile.Config, edits []trus
 		w.Changed = true
 		w.InPlace = w.InPlace || done[nameOf(file, e)]
 		isRemoval := e.Action != trustfile.SetTrue && e.Action != trustfile.AddItem
-		value := Value{File: file.Path, Name: dialog.Name(e), Removed: isRemoval}
+		value := Value{File: file.Path, Name: dialog.Name(e), Removed: isRemoval, Note: dialog.Note(e)}
 		if e.IsTrust() && !isRemoval {
 			w.Trust = TrustAdded
 		}

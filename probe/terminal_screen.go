@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 const (
@@ -15,8 +16,9 @@ const (
 )
 
 // terminalToken matches a control sequence with its parameters and final letter, another escape, or one character.
-var terminalToken = regexp.MustCompile(
-	`(?s)\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()]?.|.`)
+var terminalToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)\x1b\[([0-?]*)[ -/]*([@-~])|\x1b[\]P_][^\a\x1b]*(?:\a|\x1b\\)|\x1b[()]?.|.`)
+})
 
 // screen is as much of a terminal as it takes to read what claude draws, which places each word by cursor moves.
 type screen struct {
@@ -27,7 +29,7 @@ type screen struct {
 // screenLines returns the lines of text that a terminal shows after this output. They hold no control characters.
 func screenLines(output string) (lines []string) {
 	var s screen
-	for _, token := range terminalToken.FindAllStringSubmatch(output[max(len(output)-maxDrawn, 0):], -1) {
+	for _, token := range terminalToken().FindAllStringSubmatch(output[max(len(output)-maxDrawn, 0):], -1) {
 		if token[2] != "" {
 			s.control(token[1], token[2])
 		} else {

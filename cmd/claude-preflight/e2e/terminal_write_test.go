@@ -28,6 +28,7 @@ func TestTerminalValuesAreListedWrittenOnceAndWithdrawn(t *testing.T) {
 		planned := m.expect(0, command+" --dry-run", "would set hasCompletedOnboarding in "+m.Config,
 			`would set enabledMcpjsonServers["db"] in `+m.Path(terminalUserFile), "would clear customApiKeyResponses.rejected")
 		equal(t, strings.Count(planned.Stdout, "would set "), 6)
+		holds(t, planned.Stdout, "also starts the project's MCP servers")
 		lacks(t, planned.Stdout, "QRSTUV")
 		equal(t, m.Read(m.Config)+m.Read(terminalUserFile), config+userSettings)
 	}

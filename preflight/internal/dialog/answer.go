@@ -113,3 +113,13 @@ func Name(e trustfile.Edit) string {
 	}
 	return e.String()
 }
+
+const bypassStartsServers = "In bypass mode this consent also starts the project's MCP servers, without asking."
+
+// Note says what else an edit allows, or returns "".
+func Note(e trustfile.Edit) string {
+	if e.Path[0] == claudecode.BypassAcceptedKey {
+		return bypassStartsServers
+	}
+	return ""
+}

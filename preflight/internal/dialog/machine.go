@@ -90,7 +90,7 @@ func (s Session) bypass(ctx context.Context) ([]finding.Finding, error) {
 	}
 	f := finding.Finding{
 		Subject: Bypass, Message: "claude would wait at its warning about bypass mode",
-		Why:  "In that mode the consent also starts the project's MCP servers, without asking.",
+		Why:  bypassStartsServers,
 		Cure: s.cure(Bypass),
 	}
 	if mode.Name == bypassMode && mode.File != nil {

@@ -92,7 +92,7 @@ func (w *importWalk) mayLookUp() bool {
 
 // read follows the imports of a file, and reports whether claude would load it now.
 func (w *importWalk) read(path string, hops int) bool {
-	if !w.mayLookUp() || !w.isImportable(path) {
+	if !w.isImportable(path) {
 		return false
 	}
 	physical := source.Physical(path)
@@ -107,7 +107,10 @@ func (w *importWalk) read(path string, hops int) bool {
 	if hops == claudecode.MaxImportHops {
 		return true
 	}
-	for _, mention := range mentions(file.Text) {
+	for mention := range mentions(file.Text) {
+		if !w.mayLookUp() {
+			break
+		}
 		for _, name := range mention.names(w.version) {
 			target := w.resolve(filepath.Dir(physical), name)
 			if w.read(target, hops+1) && w.isExternal(target) {

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 )
@@ -15,33 +17,46 @@ type mention struct {
 	word  string
 }
 
+// They are compiled on first use, since most commands read no Markdown.
 var (
-	frontmatter = regexp.MustCompile(`(?s)\A---\s*\n.*?\n---`)
-	fence       = regexp.MustCompile("^[ \t>]*(?:[-*+] +)?(```+|~~~+)[^`]*$")
-	listItem    = regexp.MustCompile(`^ {0,3}(?:[-*+]|\d+[.)])\s`)
+	frontmatter = lazyPattern(`(?s)\A---\s*\n.*?\n---`)
+	fence       = lazyPattern("^[ \t>]*(?:[-*+] +)?(```+|~~~+)[^`]*$")
+	listItem    = lazyPattern(`^ {0,3}(?:[-*+]|\d+[.)])\s`)
 	// The first two branches are a comment and a code span, in which nothing is imported.
-	inlineToken = regexp.MustCompile(`(?sm)<!--.*?(?:-->|\z)|` + "`+(?:\n?[^`\n])+`+|" +
+	inlineToken = lazyPattern(`(?sm)<!--.*?(?:-->|\z)|` + "`+(?:\n?[^`\n])+`+|" +
 		`(?:^|[\s*\[>]|\b_)@((?:\\ |[^\s\\*<\]` + "`])+)")
 )
 
-// mentions returns the words after an "@" outside frontmatter, code and comments.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// mentions yields the words after an "@" outside frontmatter, code and comments.
 // A full Markdown parser would take more than linear time on some files.
-func mentions(markdown string) (found []mention) {
-	if !strings.Contains(markdown, "@") {
-		return nil
-	}
-	for _, match := range inlineToken.FindAllStringSubmatchIndex(withoutBlocks(markdown), -1) {
-		if match[2] >= 0 {
-			found = append(found, mention{match[2], markdown[match[2]:match[3]]})
+func mentions(markdown string) iter.Seq[mention] {
+	return func(yield func(mention) bool) {
+		if !strings.Contains(markdown, "@") {
+			return
+		}
+		rest := withoutBlocks(markdown)
+		for {
+			match := inlineToken().FindStringSubmatchIndex(rest)
+			if match == nil {
+				return
+			}
+			offset := len(markdown) - len(rest)
+			if match[2] >= 0 && !yield(mention{offset + match[2], rest[match[2]:match[3]]}) {
+				return
+			}
+			rest = rest[match[1]:]
 		}
 	}
-	return found
 }
 
 // withoutBlocks puts empty lines in the place of frontmatter and code blocks, so that offsets stay as they are.
 func withoutBlocks(markdown string) string {
 	var kept strings.Builder
-	bodyStart := len(frontmatter.FindString(markdown))
+	bodyStart := len(frontmatter().FindString(markdown))
 	kept.WriteString(strings.Repeat("\n", bodyStart))
 
 	var openFence string
@@ -49,7 +64,7 @@ func withoutBlocks(markdown string) string {
 	for line := range strings.Lines(markdown[bodyStart:]) {
 		isBlank := strings.TrimSpace(line) == ""
 		isIndented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t")
-		marks := fence.FindStringSubmatch(line)
+		marks := fence().FindStringSubmatch(line)
 		isCode := openFence != "" || marks != nil || isIndented && !inParagraph && !inList
 		switch {
 		case marks != nil && openFence == "":
@@ -57,7 +72,7 @@ func withoutBlocks(markdown string) string {
 		case marks != nil && strings.HasPrefix(marks[1], openFence):
 			openFence = ""
 		case !isCode && !isBlank:
-			inList = listItem.MatchString(line) || inList && (inParagraph || line[0] == ' ' || line[0] == '\t')
+			inList = listItem().MatchString(line) || inList && (inParagraph || line[0] == ' ' || line[0] == '\t')
 		}
 		inParagraph = !isCode && !isBlank && line[0] != '#'
 		if isCode || isBlank {

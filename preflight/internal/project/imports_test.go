@@ -17,7 +17,7 @@ func TestMentionsAreFoundInTextOnly(t *testing.T) {
 		"---\npaths: x @a\n---\n@b":                          "b",
 	} {
 		var words []string
-		for _, found := range mentions(markdown) {
+		for found := range mentions(markdown) {
 			words = append(words, found.word)
 		}
 		if strings.Join(words, "|") != want {
@@ -29,7 +29,7 @@ func TestMentionsAreFoundInTextOnly(t *testing.T) {
 func FuzzMentions(f *testing.F) {
 	f.Add("---\n---\n- @a `@b`\n\n    @c\n```\n<!--")
 	f.Fuzz(func(t *testing.T, markdown string) {
-		for _, found := range mentions(markdown) {
+		for found := range mentions(markdown) {
 			if !strings.HasPrefix(markdown[found.start-1:], "@"+found.word) {
 				t.Fatalf("%q is not at %d", found.word, found.start)
 			}

@@ -47,6 +47,9 @@ func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
 			verb = say("cleared", "would clear")
 		}
 		p.linef("%s %s in %s", verb, value.Name, value.File)
+		if value.Note != "" {
+			p.linef("  %s", value.Note)
+		}
 	}
 	if w.InPlace {
 		p.linef("  %s cannot be replaced, as on a single-file mount, so the write was not atomic", w.Config)
