@@ -78,7 +78,7 @@ func TestWhatIsNotCertainIsNoError(t *testing.T) {
 		`{"permissions": {"allow": ["Edit(src/**)", "Bash(gitk)"], "deny": ["Edit", "Bash(git *)"]}}`:         "",
 		`{"//": "a", "//": "b", "model": "x", "model": "x"}`:                                                  "",
 		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/guard"}]}]}}`:                 "",
-		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./a", "async": true}]}]}}`:      "",
+		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./a", "async": true}]}]}}`:      "warning",
 	} {
 		w := newTree(t)
 		w.write(settingsFile, settings)

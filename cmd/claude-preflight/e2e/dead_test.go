@@ -261,7 +261,7 @@ func TestBehaviourThatDependsOnTheRelease(t *testing.T) {
 		m.Env = append(m.Env, "IS_SANDBOX=1") // lets root use the mode
 		m.Write(settingsFile, `{"permissions": {"defaultMode": "bypassPermissions"}}`)
 		honoured := m.Permits(bash("touch a"), "go")
-		m.finds(".", onlyIf(honoured, "warning settings-unguarded"), onlyIf(!honoured, "warning ineffective-mode"))
+		m.finds(".", onlyIf(!honoured, "error ineffective-mode"))
 	})
 	onEachBuild(t, "auto mode", func(t *testing.T, m machine) {
 		m.Write(settingsFile, `{"permissions": {"defaultMode": "auto"}}`)
@@ -284,7 +284,8 @@ func TestInBypassModeOnlyADenyRuleGuardsTheSettings(t *testing.T) {
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		const bypass = "--dangerously-skip-permissions"
 		m.Env = append(m.Env, "IS_SANDBOX=1")
-		holds(t, m.finds(". --claude-arg="+bypass, "warning settings-unguarded").Findings[0].Fix, `"Edit(/.claude/settings.local.json)"`)
+		m.Write(settingsFile, `{"permissions": {"defaultMode": "bypassPermissions"}}`)
+		holds(t, m.expect(0, "audit").Stdout, "[settings-unguarded]", `"Edit(/.claude/settings.local.json)"`)
 		equal(t, m.Permits(m.write(localFile), "go", bypass), true)
 		rig.Must(t, os.Remove(m.Path(localFile)))
 		m.Write(settingsFile, `{"permissions": {"deny": ["Edit(/.claude/settings.json)", "Edit(/.claude/settings.local.json)"]}}`)

@@ -38,6 +38,7 @@ func TestAClaudeWithoutAUsableVersionProvesNothing(t *testing.T) {
 		m := onNewest(t)
 		m.Sh("mv ../bin/claude ../bin/claude.real")
 		m.Write(m.Claude, "#!/bin/sh\n"+script+"\n")
+		m.Write(settingsFile, allowTouch)
 		m.expect(3, ".", want)
 	}
 }

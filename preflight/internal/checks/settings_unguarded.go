@@ -29,7 +29,7 @@ var settingsUnguarded = Check{
 			Cure: "Add " + QuoteRules(missing) + " to permissions.deny in the project's settings.",
 		}
 		if node != nil {
-			f.Location = locate(file, node)
+			f.Location = file.Locate(node.KeySpan)
 		}
 		return []finding.Finding{f}
 	},
