@@ -63,6 +63,7 @@ func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	}
 	if j.Command.IsClaude {
 		args = slices.Concat(args, j.Command.Args)
+		j.NotInCommand = flagsMissingFrom(j.Command.Args, r.ClaudeArgs)
 	}
 
 	j.Home = r.home(j.Env)
@@ -83,6 +84,19 @@ func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	}
 	j.Terminal = j.Terminal || j.Command.IsClaude && !j.Flags.Print && !j.Flags.OnlyAnswers
 	return j, nil
+}
+
+// flagsMissingFrom returns those of the wanted permission flags that the arguments lack.
+func flagsMissingFrom(args, wanted []string) []string {
+	spelled := func(args []string) []string {
+		flags, _ := probe.ParseFlags(args) // The caller parses them all again.
+		if flags.Settings == "" {
+			return flags.VerdictArgs()
+		}
+		return append(flags.VerdictArgs(), "--settings="+flags.Settings)
+	}
+	given := spelled(args)
+	return slices.DeleteFunc(spelled(wanted), func(flag string) bool { return slices.Contains(given, flag) })
 }
 
 // unwrapCommand reads the command as started in dir if it is claude, which we start there. Any other starts here.

@@ -75,6 +75,9 @@ func TestJobThatIsAnotherCommand(t *testing.T) {
 		holds(t, out.Stdout+out.Stderr, "[unproven-command]")
 		equal(t, m.Exists("marker"), true)
 
+		m.expect(0, "--dry-run . --claude-arg=--permission-mode=plan -- claude -p go", "will start without it")
+		m.expect(0, "--dry-run --strict . --claude-arg=--permission-mode=plan -- claude -p go --permission-mode plan")
+
 		out = m.touchesAs("claude-preflight app -- env -C tmp claude -p go")
 		holds(t, out.Stdout+out.Stderr, "[starts-elsewhere]")
 		equal(t, out.Code, 1)

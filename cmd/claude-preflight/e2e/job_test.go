@@ -60,8 +60,8 @@ func jobAgent(frontmatter string) string {
 
 // jobCase is a job, with the mode that it really gets and what we find. An empty mode means that claude exits.
 type jobCase struct {
-	name, project, user, config, agent, env, flags string
-	mode, finding                                  string
+	name, project, local, user, config, agent, env, flags string
+	mode, finding                                         string
 	// old is the mode and the finding before 2.1.257, where they differ.
 	old       *[2]string
 	needsRoot bool
@@ -76,7 +76,7 @@ func (c jobCase) run(t *testing.T, m machine) jobStart {
 	}
 	m.Write(settingsFile, "{}")
 	for name, text := range map[string]string{
-		settingsFile: c.project, "~/.claude/settings.json": c.user, ".claude/agents/rev.md": c.agent, m.Config: c.config,
+		settingsFile: c.project, localFile: c.local, "~/.claude/settings.json": c.user, ".claude/agents/rev.md": c.agent, m.Config: c.config,
 	} {
 		if text != "" {
 			m.Write(name, text)
@@ -116,6 +116,10 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		{
 			name: "project bypass", project: jobMode(bypass, ""), env: boxed,
 			mode: "default", finding: lost, old: &[2]string{bypass, ""},
+		},
+		{
+			name: "local bypass over the project's", project: jobMode("acceptEdits", ""), local: jobMode(bypass, ""),
+			env: boxed, mode: "acceptEdits", finding: lost, old: &[2]string{bypass, ""},
 		},
 		{name: "bypass disabled", project: jobMode("acceptEdits", noBypass), flags: skip, mode: "acceptEdits", finding: lost},
 		{
@@ -226,6 +230,7 @@ func TestJobLacksTheToolOfARule(t *testing.T) {
 		{name: "bare", tool: "Write", flags: "--bare"},
 		{name: "bare has Bash", tool: "Bash", flags: "--bare", has: true},
 		{name: "agent", tool: "Bash", agent: jobAgent("tools: Read"), flags: "--agent rev"},
+		{name: "agent that disallows it", tool: "Bash", agent: jobAgent("disallowedTools: Bash"), flags: "--agent rev"},
 		{name: "agent that has it", tool: "Bash", agent: jobAgent("tools: Read, Bash"), flags: "--agent rev", has: true},
 	} {
 		onEachBuild(t, c.name, func(t *testing.T, m machine) {

@@ -1,6 +1,8 @@
 package checks
 
 import (
+	"strings"
+
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/shell"
 )
@@ -13,6 +15,11 @@ var unprovenCommand = Check{
 		switch {
 		case in.hasOtherCommand():
 			f.Message = "cannot see how " + in.Command.Program + " starts claude, so its flags and binary were not proven"
+		case len(in.NotInCommand) > 0:
+			flag, _, _ := strings.Cut(in.NotInCommand[0], "=") // Its value can hold a secret.
+			f.Severity = finding.Warning
+			f.Message = "the proof has " + flag + " from --claude-arg, but the command will start without it"
+			f.Cure = "Give the flag to claude after `--` instead."
 		case in.Command.Package != "" && in.NpxClaude().Path == "":
 			f.Message = "npx may fetch another release than the one proven, so only its flags were proven"
 			f.Cure = "Install " + in.Command.Package + " in the project, or start claude itself."

@@ -71,8 +71,8 @@ func toolLimits(in *Input) (limits []toolLimit) {
 	}
 
 	agent := in.sessionAgent()
-	// A subagent's calls go by the same rules, and it can have tools that the session's agent lacks.
-	if agent == nil || (agent.Tools == nil || namesTool(agent.Tools, "Agent")) && !removesTool(agent.DisallowedTools, "Agent") {
+	// An agent that is meant to delegate leaves the work to subagents, which go by the same rules with other tools.
+	if agent == nil || namesTool(agent.Tools, "Agent") {
 		return limits
 	}
 	agentHas := func(tool string) bool {

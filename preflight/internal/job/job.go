@@ -29,6 +29,8 @@ type Job struct {
 
 	// Command is what will be started after a pass.
 	Command Command
+	// NotInCommand are flags that were given for the proof, though Command is claude and lacks them.
+	NotInCommand []string
 	// Elsewhere is the directory that Command will start in, if that is none of the workspaces.
 	Elsewhere string
 }

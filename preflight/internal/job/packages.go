@@ -34,13 +34,15 @@ type Installed struct {
 func (j Job) NpxClaude() Installed {
 	wanted := strings.TrimPrefix(j.Command.Package[len(ClaudePackage):], "@")
 	for dir := range upFrom(j.Dir) {
-		if local := claudeIn(dir); local.Path != "" && (wanted == "" || wanted == local.Version) {
+		local := claudeIn(dir)
+		if local.Path != "" && (wanted == "" || wanted == local.Version) {
 			return local
 		}
 	}
 	cache := cmp.Or(j.Getenv("npm_config_cache"), j.Getenv("NPM_CONFIG_CACHE"), filepath.Join(j.Home, ".npm"))
 	for _, dir := range matches(cache, "_npx/*") {
-		if cached := claudeIn(dir); cached.Path != "" && wanted != "" && wanted == cached.Version {
+		cached := claudeIn(dir)
+		if cached.Path != "" && wanted != "" && wanted == cached.Version {
 			return cached
 		}
 	}

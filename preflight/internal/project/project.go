@@ -3,13 +3,11 @@ package project
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json"
 
 	"claude-preflight/preflight/internal/git"
 	"claude-preflight/preflight/internal/job"
@@ -21,7 +19,6 @@ import (
 	"claude-preflight/preflight/internal/skill"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/task"
-	"claude-preflight/probe"
 	"claude-preflight/trustfile"
 )
 
@@ -52,22 +49,14 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	p.add(settings.Project, settings.Read, filepath.Join(job.Dir, ".claude", "settings.json"))
 	p.add(settings.Project, settings.Above, filepath.Join(job.Root, ".claude", "settings.json"))
 	p.add(settings.Local, settings.Read, filepath.Join(job.Dir, ".claude", "settings.local.json"))
-	if keyDir := trustfile.KeyDir(job.Keys[0]); keyDir != source.Physical(job.Home) {
+	keyDir := trustfile.KeyDir(job.Keys[0])
+	if keyDir != source.Physical(job.Home) {
 		p.add(settings.Local, settings.Inherited, filepath.Join(keyDir, ".claude", "settings.local.json"))
 	}
-	if err := p.addFlags(); err != nil {
+	if err := errors.Join(p.addArguments(), p.addSettingsFlag()); err != nil {
 		return nil, err
 	}
-	p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.json"))
-	dropIns, unreadable := source.List(p.Root, filepath.Join(job.ManagedDir, "managed-settings.d"))
-	if unreadable != nil {
-		p.addText(unreadable, settings.Managed, settings.Read, p.Anchors(settings.Managed))
-	}
-	for _, entry := range dropIns {
-		if name := entry.Name(); !entry.IsDir() && strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
-			p.add(settings.Managed, settings.Read, filepath.Join(job.ManagedDir, "managed-settings.d", name))
-		}
-	}
+	p.addManaged()
 
 	p.Skills = sync.OnceValues(func() ([]*skill.Skill, error) { return skill.Find(job.Root, p.DirsToRoot()) })
 	p.Agents = sync.OnceValue(p.agents)
@@ -78,12 +67,29 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	return p, nil
 }
 
+func (p *Project) addManaged() {
+	p.add(settings.Managed, settings.Read, filepath.Join(p.ManagedDir, "managed-settings.json"))
+	dir := filepath.Join(p.ManagedDir, "managed-settings.d")
+	dropIns, unreadable := source.List(p.Root, dir)
+	if unreadable != nil {
+		p.addText(unreadable, settings.Managed, settings.Read, p.Anchors(settings.Managed))
+	}
+	for _, entry := range dropIns {
+		name := entry.Name()
+		if !entry.IsDir() && strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".") {
+			p.add(settings.Managed, settings.Read, filepath.Join(dir, name))
+		}
+	}
+}
+
 // add reads a file unless it was read already, as when the home directory is the project.
 func (p *Project) add(scope settings.Scope, reach settings.Reach, path string) {
 	text := source.Read(p.Root, path)
-	if text == nil || slices.ContainsFunc(p.Files, func(f *settings.File) bool {
-		return (f.Scope == scope || f.Scope == settings.User && !f.Unread()) && source.Physical(f.Path) == source.Physical(path)
-	}) {
+	isSame := func(f *settings.File) bool {
+		countsTwice := f.Scope == scope || f.Scope == settings.User && !f.Unread()
+		return countsTwice && source.Physical(f.Path) == source.Physical(path)
+	}
+	if text == nil || slices.ContainsFunc(p.Files, isSame) {
 		return
 	}
 	if scope != settings.Managed && !p.Flags.Loads(string(scope)) {
@@ -110,35 +116,6 @@ func (p *Project) Anchors(scope settings.Scope) rule.Anchors {
 	return at
 }
 
-func (p *Project) addFlags() error {
-	at := p.Anchors(settings.Flag)
-	split := func(lists []string) []string { return rule.Split(strings.Join(lists, ",")) }
-	if flags := p.Flags; len(flags.AllowedTools)+len(flags.DisallowedTools)+len(flags.AddDirs) > 0 {
-		text, err := json.Marshal(map[string]probe.Permissions{"permissions": {
-			Allow: split(flags.AllowedTools), Deny: split(flags.DisallowedTools), Directories: flags.AddDirs,
-		}})
-		if err != nil {
-			return fmt.Errorf("claude's arguments are not UTF-8: %w", err)
-		}
-		p.addText(source.Inline("claude's arguments", string(text)), settings.Flag, settings.Arguments, at)
-	}
-
-	value := strings.TrimSpace(p.Flags.Settings)
-	if value == "" {
-		return nil
-	}
-	text := source.Inline("--settings", value)
-	if !strings.HasPrefix(value, "{") {
-		path := shell.Call{Dir: p.Dir}.Path(p.Flags.Settings)
-		if text = source.Read(p.Root, path); text == nil {
-			return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)
-		}
-		at.Source = filepath.Dir(path)
-	}
-	p.addText(text, settings.Flag, settings.Read, at)
-	return nil
-}
-
 func (p *Project) trackedLocals(ctx context.Context) map[*settings.File]bool {
 	tracked := map[*settings.File]bool{}
 	for _, file := range p.Files {
@@ -149,7 +126,8 @@ func (p *Project) trackedLocals(ctx context.Context) map[*settings.File]bool {
 		if file.Reach == settings.Inherited {
 			repo.Root = filepath.Dir(filepath.Dir(file.Path))
 		}
-		if isTracked, err := repo.Tracks(ctx, source.Name(repo.Root, file.Path)); err == nil {
+		isTracked, err := repo.Tracks(ctx, source.Name(repo.Root, file.Path))
+		if err == nil {
 			tracked[file] = isTracked
 		}
 	}
@@ -159,7 +137,8 @@ func (p *Project) trackedLocals(ctx context.Context) map[*settings.File]bool {
 func (p *Project) bans() (bans []prose.Ban) {
 	for _, dir := range p.DirsToRoot() {
 		for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md"} {
-			if file := source.Read(p.Root, filepath.Join(dir, name)); file != nil && file.InCheckout() {
+			file := source.Read(p.Root, filepath.Join(dir, name))
+			if file != nil && file.InCheckout() {
 				bans = append(bans, prose.Bans(file)...)
 			}
 		}
@@ -183,7 +162,8 @@ func (p *Project) Place() shell.Place { return shell.Place{Home: p.Home, Project
 // Strongest returns the value that wins at a path of keys, among the files that pass the filter.
 func (p *Project) Strongest(path string, counts func(*settings.File) bool) (*settings.File, *jsontree.Node) {
 	for _, file := range slices.Backward(p.Files) {
-		if node := file.At(path); node != nil && counts(file) {
+		node := file.At(path)
+		if node != nil && counts(file) {
 			return file, node
 		}
 	}
