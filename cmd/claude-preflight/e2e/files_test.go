@@ -56,8 +56,8 @@ func (m machine) everyOutput() string {
 	var all strings.Builder
 	m.Env = append(m.Env, "GITHUB_STEP_SUMMARY="+m.Root+"/summary")
 	for _, args := range []string{
-		"show", "show --format=json", "audit", "audit --format=json", "audit --format=github", "audit --format=sarif",
-		"audit --fix --dry-run", "trust . --dry-run", "lock", "lock --format=json",
+		"show", "check --format=json", "audit", "audit --format=json", "audit --format=github", "audit --format=sarif",
+		"audit --fix --dry-run", "trust . --dry-run", "lock",
 	} {
 		out := m.preflight(strings.Fields(args)...)
 		all.WriteString(out.Stdout + out.Stderr)
@@ -81,8 +81,12 @@ func TestFilesBehindALinkAreNotShown(t *testing.T) {
 		"another case":      {settingsFile, "readme", "hunter2"},
 		"other settings":    {settingsFile, "~/other.json", rules},
 		"a wrong value":     {settingsFile, "~/other.json", `{"permissions": {"defaultMode": "hunter2"}}`},
-		"a skill":           {".claude/commands/a.md", "~/a.md", skill},
-		"an agent":          {".claude/agents/a.md", "~/a.md", skill},
+		"a value that only claude rejects": {settingsFile, "~/other.json", `{"effortLevel": {"hunter2": 1},
+			"enabledPlugins": {"hunter2": 5}, "permissions": {"deny": ["Read(a)"]}}`},
+		"an unknown event": {settingsFile, "~/other.json", `{"hooks": {"hunter2": []}, "disabledMcpjsonServers": ["hunter2"],
+			"enabledPlugins": {"hunter2@hunter2": true}}`},
+		"a skill":  {".claude/commands/a.md", "~/a.md", skill},
+		"an agent": {".claude/agents/a.md", "~/a.md", skill},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

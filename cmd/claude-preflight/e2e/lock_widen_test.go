@@ -46,7 +46,8 @@ type widening struct {
 	setUp         string
 	before, after lockFiles
 	calls         []rig.Call
-	since         int
+	// since is the first pinned release on which the job was seen to widen.
+	since int
 }
 
 func widenings() map[string]widening {
@@ -94,6 +95,7 @@ func widenings() map[string]widening {
 				"market/p/hooks/hooks.json": lockHook("SessionStart", "true"),
 			},
 			after: lockFiles{"market/p/hooks/hooks.json": lockHook("SessionStart", "touch ran")},
+			since: 358,
 		},
 		"a nested skill": {
 			before: lockFiles{settingsFile: `{"permissions": {"allow": ["Skill"]}}`, "pkg/a.txt": "a"},
@@ -105,6 +107,7 @@ func widenings() map[string]widening {
 			before: lockFiles{settingsFile: `{"permissions": {"allow": ["Skill"]}}`, skillFile: plainSkill},
 			after:  lockFiles{skillFile: strings.Replace(grantingSkill, "---", "---\ufeff", 1)},
 			calls:  []rig.Call{useSkill, touch[0]},
+			since:  358,
 		},
 		"no agent setting": {before: asAgent, after: lockFiles{settingsFile: "{" + mayTouch + "}"}, calls: touch},
 		"an agent's tools": {
