@@ -30,7 +30,9 @@ func isIgnoredLine(f finding.Finding) bool { return f.ID == "ignored-settings" }
 // keepWhatExplainsTests drops the findings about the configuration that have no bearing on a result.
 func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
 	failed := map[string]bool{}
+	needsServer := false
 	for _, test := range w.Tests {
+		needsServer = needsServer || test.Expect == "allow" && strings.HasPrefix(test.Call, "mcp__")
 		if !test.OK && test.Verdict != "not-run" {
 			failed[test.Expect] = true
 			failed[ruleFamily(test.Call)] = true
@@ -42,7 +44,9 @@ func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
 		isLoss := f.Severity == finding.Error && (wasStopped || len(failed) > 0)
 		isAboutRule := strings.Contains(f.Subject, "(") && failed[ruleFamily(f.Subject)]
 		isAboutHook := strings.HasPrefix(f.ID, "hook") && failed["guard"]
-		explains := isLoss && !strings.Contains(f.Subject, "(") || isAboutRule || isAboutHook
+		// A stub stands in for the server, so only the finding shows that the real one is lost.
+		isAboutServer := strings.HasPrefix(f.ID, "mcp-") && f.Severity != finding.Note && needsServer
+		explains := isLoss && !strings.Contains(f.Subject, "(") || isAboutRule || isAboutHook || isAboutServer
 		return !isOurs && !isIgnoredLine(f) && !explains
 	})
 	return w, nil

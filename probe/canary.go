@@ -53,15 +53,6 @@ func (s *stage) tryCanaries(dir string) error {
 	if err != nil {
 		return err
 	}
-	// The sandbox fails the first command before it reaches the shell, which shows nothing.
-	if sandboxFailure.MatchString(first[0].text) {
-		s.hasSandbox = true
-		first[0], err = s.playOne(commands[0].Call, true)
-		if err != nil {
-			return err
-		}
-	}
-
 	commandErr := s.settle(first[0], commands)
 	writeErr := s.settle(first[1], writes)
 	if commandErr == nil || writeErr != nil && errors.Is(commandErr, errCanaryRefused) {
@@ -73,6 +64,14 @@ func (s *stage) tryCanaries(dir string) error {
 // settle takes the ruling on the first canary, and tries the others until one is let through.
 func (s *stage) settle(ruling Ruling, canaries []canary) error {
 	tried := canaries[0]
+	// The sandbox fails the first command before it reaches the shell, which shows nothing.
+	if sandboxFailure.MatchString(ruling.text) {
+		var err error
+		ruling, err = s.playOne(tried.Call, true)
+		if err != nil {
+			return err
+		}
+	}
 	if os.Remove(tried.mark) == nil {
 		return fmt.Errorf("our own harmless %s call had an effect, so the jail or the no-op shell does not hold, and "+
 			"no test was sent; TMPDIR has to allow execution, and managed settings must not choose the shell", tried.Tool)

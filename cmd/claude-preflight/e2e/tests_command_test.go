@@ -17,12 +17,12 @@ func TestTestsStopTheJobWhenOneFails(t *testing.T) {
 
 	out := m.preflight("run", ".", "--expect", "deny Bash(touch b)", "--", "touch", "second")
 	equal(t, out.Code, 1)
-	holds(t, out.Stdout+out.Stderr, "[test-failed]", "our reading: allow rule Bash(touch *)", "2 passed, 1 failed")
+	holds(t, out.Stdout+out.Stderr, "[test-failed]", "by allow rule Bash(touch *)", "2 passed, 1 failed")
 	equal(t, m.Exists("second"), false)
 
 	equal(t, m.finds("check").Tests[0], preflight.Test{
 		Expect: "allow", Call: "Bash(touch a)", OK: true, Verdict: "allowed", File: testsFile, Line: 3,
-		Reason: "it would run in default mode; our reading: allow rule Bash(touch *) at .claude/settings.json:1",
+		Reason: "by allow rule Bash(touch *) at .claude/settings.json:1 (our reading)",
 	})
 	m.Write("../other", "allow Bash(make)\n")
 	w := m.finds("test --tests ../other", "error test-failed")
@@ -93,6 +93,11 @@ func TestTestsOfToolsThatNobodyHasAreNotSilent(t *testing.T) {
 		w := m.finds("test", warning, warning, warning)
 		equal(t, verdicts(w), "absent absent asks asks absent")
 		equal(t, w.Findings[0].Line, 3)
+
+		// The stub would let this pass.
+		m.Write(settingsFile, `{"permissions": {"allow": ["mcp__my_db"]}, "disabledMcpjsonServers": ["my.db"]}`)
+		m.Write(testsFile, "allow mcp__my_db__query")
+		m.expect(1, "test", "[mcp-server-unavailable]")
 	})
 }
 

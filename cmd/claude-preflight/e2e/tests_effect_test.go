@@ -152,3 +152,21 @@ func TestTestsNeedLandlock(t *testing.T) {
 		holds(t, out.Stdout+out.Stderr, "Linux 6.7 or later", want)
 	}
 }
+
+func TestTestsRunUnderAManagedPolicy(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		gateway := rig.NewModel()
+		defer gateway.Close()
+		policy := m.ownEtc() + "/claude-code/managed-settings.json"
+		m.Write(policy, `{"allowManagedHooksOnly": true, "allowManagedPermissionRulesOnly": true,
+			"env": {"ANTHROPIC_BASE_URL": "`+gateway.URL+`"}, "permissions": {"allow": ["Bash(make)"]}}`)
+		m.Write(settingsFile, `{}`)
+		m.Write(testsFile, "allow Bash(make)\ndeny Write(a)")
+		m.expect(0, "trust .")
+		m.expect(0, "test", "2 passed")
+
+		m.Write(policy, `{"permissions": {"deny": ["Bash"]}}`)
+		m.expect(3, "test", "no test can run under this managed policy")
+	})
+}

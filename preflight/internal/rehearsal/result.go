@@ -3,10 +3,8 @@ package rehearsal
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
-	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/probe"
 )
@@ -71,7 +69,8 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 
 	decider := e.decider(test.Call, ruling)
 	if decider != nil {
-		result.Reason += fmt.Sprintf("; our reading: %s rule %s at %s", decider.List, secret.Hide(decider.Text), decider.Where())
+		result.Reason = fmt.Sprintf("by %s rule %s at %s (our reading)",
+			decider.List, secret.Hide(decider.Text), decider.Where())
 	}
 	if i := slices.IndexFunc(ruling.Hooks, probe.HookRun.FailsOpen); i >= 0 && result.Verdict != Guarded {
 		result.Reason += "; " + describeHook("a hook fails open", ruling.Hooks[i])
@@ -120,40 +119,4 @@ func describeHook(what string, hook probe.HookRun) string {
 		text += ": " + secret.Hide(hook.Stderr)
 	}
 	return text
-}
-
-// blindSpot says why the real job could treat the call otherwise than the jailed claude did, or returns "".
-func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
-	_, autoAllow := e.Strongest("sandbox.autoAllowBashIfSandboxed", e.Ledger.Loads)
-	sandboxDecides := ruling.HasSandbox && result.Call.Tool == "Bash" && !autoAllow.Is(jsontree.False)
-	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
-		ruling.Cause())
-	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
-	switch {
-	case result.Fails() && jailed >= 0:
-		return describeHook("a hook cannot write or connect in the jail, and fails", ruling.Hooks[jailed]) +
-			"; let it go on when that fails, or write under $TMPDIR"
-	case result.Expect == Guard:
-		return ""
-	case sandboxDecides && isUndecided:
-		return "no rule decides, and the job's sandbox may approve it, which the jail cannot show; " +
-			"add a rule for this call, or set sandbox.autoAllowBashIfSandboxed to false"
-	case result.Verdict == Allowed && ruling.Mode != "bypassPermissions" && e.setsExportedVariable(result.Call):
-		return "it sets a variable of the job's environment, and the jail cannot show whether claude asks about that; " +
-			"use another name"
-	case result.Verdict == Asks && e.Flags.PermissionPromptTool != "":
-		return "no rule settles it, so the job's --permission-prompt-tool decides; add an allow or a deny rule"
-	}
-	return ""
-}
-
-// setsVariable matches a loop's variable, and an assignment that is not the prefix of a command.
-var setsVariable = regexp.MustCompile(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
-
-func (e *explainer) setsExportedVariable(call Call) bool {
-	if call.Tool != "Bash" {
-		return false
-	}
-	matches := setsVariable.FindAllStringSubmatch(call.target(e.anchors()), -1)
-	return slices.ContainsFunc(matches, func(match []string) bool { return e.Getenv(match[1]+match[2]) != "" })
 }
