@@ -142,6 +142,21 @@ func TestTerminalOnboardingAndTheModeOfferNeedNoConsent(t *testing.T) {
 	})
 }
 
+func TestTerminalRulesAreJudgedInTheSessionsMode(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.forTerminal()
+		m.Write(settingsFile, `{"permissions": {"allow": ["Bash(*)"]}}`)
+		want := []string{"default", "active"}
+		if m.since(358) {
+			want = []string{"auto", "dropped"}
+		}
+		judged := m.report(strings.Fields(terminalReady)...).Workspaces[0]
+		equal(t, []string{judged.Mode, string(judged.Rules[0].Status)}, want)
+		equal(t, string(m.report("check").Workspaces[0].Rules[0].Status), "active")
+	})
+}
+
 // TestTerminalDialogsAgreeWithTheRealSession needs no expected value: we have to fail just when the session waits.
 func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 	t.Parallel()
@@ -172,7 +187,7 @@ func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 		"nothing to ask": {arg: "--add-dir=../extra", setUp: importChain + `echo @4.md >3.md; echo @../o.md >4.md
 			: >../empty.md; echo text >../a.png; echo @../../o.md >~/.claude/CLAUDE.md; claude-preflight trust ../extra
 			echo '{"permissions": {"allow": ["Write(a)"], "additionalDirectories": ["no"]}}' >$L
-			echo '{"mcpServers": {"db": {"url": "http://127.0.0.1:1"}}}' >.mcp.json
+			echo '{"mcpServers": {"db": {"url": "http://127.0.0.1:1"}, "odd": {"command": "true", "args": "a"}}}' >.mcp.json
 			printf '\140a @../o.md\140 (@../o.md) @../no.md @../empty.md @../a.png\n\n    @../o.md\n\n' >>CLAUDE.md
 			printf '<!-- @../o.md -->\n\n~~~\n@../o.md\n~~~\n' >>CLAUDE.md`},
 	} {

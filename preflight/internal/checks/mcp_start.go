@@ -15,6 +15,12 @@ import (
 
 const serverCannotStart = "cannot start: "
 
+// SkipsServer reports whether claude is certain to skip a server's definition.
+func SkipsServer(server project.Server) bool {
+	fault := shapeFault(server)
+	return fault != nil && fault.certain
+}
+
 // shapeFault says why claude skips a server's definition.
 func shapeFault(server project.Server) *serverFault {
 	node := server.Node

@@ -29,7 +29,7 @@ func (s Session) onboarding(ctx context.Context) ([]finding.Finding, error) {
 
 func (s Session) modeOffer(ctx context.Context) ([]finding.Finding, error) {
 	file, node := s.Setting("permissions.defaultMode")
-	isOffered := file != nil && file.Scope == settings.User && node.Str() != "auto" && node.Str() != bypassMode
+	isOffered := file != nil && file.Scope == settings.User && node.Str() != "auto"
 	if !isOffered || !s.Version.Has(claudecode.ModeOffer) {
 		return nil, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
@@ -15,7 +16,7 @@ import (
 
 var answerLists = []string{claudecode.ApprovedServersKey, claudecode.RejectedServersKey}
 
-// projectServers returns the servers that need approval, each name once. Claude drops one that it could not start.
+// projectServers returns the servers that need approval, each name once.
 func projectServers(p *project.Project) (servers []project.Server) {
 	seen := map[string]bool{}
 	for _, file := range p.ServerFiles() {
@@ -23,8 +24,7 @@ func projectServers(p *project.Project) (servers []project.Server) {
 			continue
 		}
 		for _, server := range file.Servers() {
-			isRemote := server.Node.Get("type").Str() != "" && server.Node.Get("url").Str() != ""
-			if (isRemote || server.Node.Get("command").Str() != "") && !seen[server.Name] {
+			if !checks.SkipsServer(server) && !seen[server.Name] {
 				servers = append(servers, server)
 				seen[server.Name] = true
 			}
