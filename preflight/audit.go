@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"slices"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
@@ -48,13 +47,12 @@ func sparePersonalFiles(p *project.Project, findings []finding.Finding) []findin
 	for file, isTracked := range p.Tracked() {
 		isPersonal[file.Name] = !isTracked
 	}
-	spared := slices.Clone(findings)
-	for i, f := range spared {
+	for i, f := range findings {
 		if isPersonal[f.File] && f.Severity == finding.Error {
-			spared[i].Severity = finding.Warning
+			findings[i].Severity = finding.Warning
 		}
 	}
-	return spared
+	return findings
 }
 
 // repair rewrites the dead deny and ask rules that have a certain replacement.

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"errors"
-	"slices"
 
 	"claude-preflight/trustfile"
 )
@@ -41,18 +40,16 @@ func failWith(code ExitCode, err error) error {
 }
 
 // gravest returns the error whose code comes first, or nil.
-func gravest(errs ...error) (worst *Error) {
+func gravest(errs ...error) error {
 	order := []ExitCode{ExitUsage, ExitConfig, ExitRefused, ExitFindings, ExitUnverified}
-	for _, err := range errs {
-		if err == nil {
-			continue
-		}
-		coded := withCode(err)
-		if worst == nil || slices.Index(order, coded.Code) < slices.Index(order, worst.Code) {
-			worst = coded
+	for _, code := range order {
+		for _, err := range errs {
+			if err != nil && withCode(err).Code == code {
+				return withCode(err)
+			}
 		}
 	}
-	return worst
+	return nil
 }
 
 // withCode takes an error that has no code to mean that we could not verify.

@@ -73,12 +73,12 @@ func conclude(options Options, workspaces []workspace, stop error) (Report, erro
 		report.Workspaces = append(report.Workspaces, &w.Workspace)
 	}
 
-	if worst := gravest(errs...); worst != nil {
-		report.Error = worst.Error()
+	if err := gravest(errs...); err != nil {
+		report.Error = err.Error()
 	}
-	if worst := gravest(append(errs, findings)...); worst != nil {
-		report.ExitCode = worst.Code
-		return report, worst
+	if err := gravest(append(errs, findings)...); err != nil {
+		report.ExitCode = withCode(err).Code
+		return report, err
 	}
 	report.OK = true
 	return report, nil

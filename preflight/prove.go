@@ -92,7 +92,8 @@ func tooOld(version string) error {
 	if !claudecode.Version(version).Lacks(claudecode.Oldest) {
 		return nil
 	}
-	return fmt.Errorf("this Claude Code, %s, is too old to be probed; update it to %s or later", version, claudecode.Oldest)
+	return fmt.Errorf("this Claude Code, %s, is too old to be probed; update it to %s or later",
+		version, claudecode.Oldest)
 }
 
 // wasDistrusted reports whether claude missed the trust in the config that we wrote.

@@ -1,7 +1,6 @@
 package preflight
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -65,9 +64,7 @@ func (w workspace) after(ctx context.Context, next step) workspace {
 		w, err = next(ctx, w)
 		return err
 	})
-	if worst := gravest(earlier, w.err, err); worst != nil {
-		w.err = worst
-	}
+	w.err = gravest(earlier, w.err, err)
 	return w
 }
 
@@ -79,11 +76,11 @@ func (w workspace) hasFailingFinding(strict bool) bool {
 
 // withFindings adds findings to the report, and marks those that are waived.
 func (r request) withFindings(w workspace, findings ...finding.Finding) workspace {
-	w.Findings = slices.Clone(w.Findings)
-	for _, f := range conceal(w, findings) {
-		f.Fix = cmp.Or(strings.TrimSpace(f.Why+" "+f.Cure), f.Fix)
-		f.Waived = r.waives(f)
-		w.Findings = append(w.Findings, f)
+	earlier := len(w.Findings)
+	w.Findings = slices.Concat(w.Findings, conceal(w, findings))
+	for i, f := range w.Findings[earlier:] {
+		w.Findings[earlier+i].Fix = strings.TrimSpace(f.Why + " " + f.Cure)
+		w.Findings[earlier+i].Waived = r.waives(f)
 	}
 	checks.Sort(w.Findings)
 	return w
@@ -95,8 +92,5 @@ func failureOf(workspaces []workspace) error {
 	for _, w := range workspaces {
 		errs = append(errs, w.err)
 	}
-	if worst := gravest(errs...); worst != nil {
-		return worst
-	}
-	return nil
+	return gravest(errs...)
 }

@@ -54,7 +54,9 @@ func Find(name, pathList, home string) (string, error) {
 	if path := LookPath(name, strings.Join(append(dirs, systemDirs...), ":")); path != "" {
 		return path, nil
 	}
-	return "", &Error{Problem: name + " is not on PATH or in ~/.local/bin; install Claude Code, or give its path with --claude"}
+	return "", &Error{
+		Problem: name + " is not on PATH or in ~/.local/bin; install Claude Code, or give its path with --claude",
+	}
 }
 
 // LookPath returns the program's path in the first absolute entry of pathList that has it, or "".

@@ -59,10 +59,11 @@ var (
 func Run(checks []Check, in *Input) []finding.Finding {
 	var findings []finding.Finding
 	for _, check := range checks {
-		for _, f := range check.Find(in) {
-			f.ID = check.ID
-			findings = append(findings, f)
+		found := check.Find(in)
+		for i := range found {
+			found[i].ID = check.ID
 		}
+		findings = append(findings, found...)
 	}
 	Sort(findings)
 	return withoutDoubles(findings)

@@ -71,7 +71,7 @@ var frontmatterFaults = map[skill.Fault]struct{ why, cure string }{
 	skill.Unclosed:      {"The frontmatter has no end.", "Close it with a line of three dashes."},
 	skill.FenceInside:   {"Three dashes end the frontmatter, even inside a line.", "Reword it."},
 	skill.BadYAML:       {"The frontmatter is not YAML.", "Correct this field; quoting its value often does."},
-	skill.RepairNeedsLF: {"This claude accepts loose YAML only with LF line ends.", "Save the file so, or quote the values."},
+	skill.RepairNeedsLF: {"This claude takes loose YAML only with LF line ends.", "Save it so, or quote the values."},
 }
 
 // isUnread reports whether a fault in the frontmatter keeps claude from reading the field.

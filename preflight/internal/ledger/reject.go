@@ -71,7 +71,11 @@ func Reject(file *settings.File) *Rejection {
 		return rejection
 	}
 	if !file.Root.Is(jsontree.Object) {
-		return &Rejection{Span: &file.Root.Span, Problem: "it is not a JSON object", Cure: "Put the settings between { and }."}
+		return &Rejection{
+			Span:    &file.Root.Span,
+			Problem: "it is not a JSON object",
+			Cure:    "Put the settings between { and }.",
+		}
 	}
 	if file.Scope == settings.Managed {
 		return nil // Claude keeps the valid parts of a policy.

@@ -174,5 +174,6 @@ func (p *Policy) isApproved(part *settings.Entry) bool {
 	if slices.Contains(claudecode.ReadOnlyCommands, strings.TrimRight(part.Spec, " *")) {
 		return true
 	}
-	return slices.ContainsFunc(p.grants.Covering(part.Placed), func(allow *settings.Entry) bool { return allow.Spec != "" })
+	namesCommand := func(allow *settings.Entry) bool { return allow.Spec != "" }
+	return slices.ContainsFunc(p.grants.Covering(part.Placed), namesCommand)
 }

@@ -37,7 +37,8 @@ func badPath(e *settings.Entry) *Defect {
 	case unquoted(spec) != spec:
 		return dead("Quotes are taken as part of the file name.", rule.Format(e.Tool, unquoted(spec)))
 	case strings.HasPrefix(spec, " "):
-		return dead("Spaces are taken as part of the file name.", rule.Format(e.Tool, tighten.Replace(strings.TrimSpace(spec))))
+		return dead("Spaces are taken as part of the file name.",
+			rule.Format(e.Tool, tighten.Replace(strings.TrimSpace(spec))))
 	case hasWindowsSeparator(e.Spec) && strings.Contains(first, ":"):
 		return dead("This is a Windows path, which matches nothing on Linux or macOS.").only(Likely)
 	case hasWindowsSeparator(e.Spec):

@@ -68,5 +68,6 @@ func IsProtected(path string) bool {
 	for _, dir := range claudecode.DataDirs {
 		path = strings.ReplaceAll(path, "/.claude/"+dir+"/", "/")
 	}
-	return slices.ContainsFunc(claudecode.ProtectedDirs, func(dir string) bool { return strings.Contains(path, "/"+dir+"/") })
+	isOnPath := func(dir string) bool { return strings.Contains(path, "/"+dir+"/") }
+	return slices.ContainsFunc(claudecode.ProtectedDirs, isOnPath)
 }

@@ -31,7 +31,8 @@ var (
 	negations = []string{"never", "not", "don't", "don’t", "dont"}
 	verbs     = []string{"run", "execute", "use", "edit", "modify", "touch", "change", "read", "open", "access"}
 	// With one of these after it, the ban is conditional, and a deny rule would go too far.
-	conditions = []string{"unless", "without", "when", "if", "before", "until", "while", "except", "for", "to", "in", "on", "from", "with", "as"}
+	conditions = strings.Fields("unless without when if before until while except for to in on from with as")
+	fillers    = []string{"ever", "the", "directly"}
 )
 
 // Bans returns what the first 512 KiB of the document forbid outright. Code blocks are not read.
@@ -43,7 +44,10 @@ func Bans(file *source.File) []Ban {
 	// Only what decides where code spans are: lists, quotes and emphasis stay text, which keeps this linear.
 	document := parser.New(
 		parser.WithDefaultParsers(false),
-		parser.WithBlockParsers(util.Prioritized(parser.NewFencedCodeBlockParser(), 1), util.Prioritized[parser.BlockParser](lineParser{}, 2)),
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewFencedCodeBlockParser(), 1),
+			util.Prioritized[parser.BlockParser](lineParser{}, 2),
+		),
 		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
 	).ParseStringSource(markdown)
 
@@ -55,7 +59,8 @@ func Bans(file *source.File) []Ban {
 				continue
 			}
 			span := source.Span{Start: code.Value.Index().Start, End: code.Value.Index().Stop}
-			if verb := forbiddingVerb(markdown, span); verb != "" {
+			verb := forbiddingVerb(markdown, span)
+			if verb != "" {
 				bans = append(bans, Ban{verb, markdown[span.Start:span.End], file, span})
 			}
 		}
@@ -88,13 +93,15 @@ func forbiddingVerb(markdown string, code source.Span) string {
 		return strings.FieldsFunc(strings.ToLower(text), func(c rune) bool { return strings.ContainsRune(" \t\r\n*_`", c) })
 	}
 	before := words(markdown[max(code.Start-maxLeadIn, 0):code.Start])
-	before = slices.DeleteFunc(before, func(word string) bool { return word == "ever" || word == "the" || word == "directly" })
+	before = slices.DeleteFunc(before, func(word string) bool { return slices.Contains(fillers, word) })
 	rest, _, _ := strings.Cut(markdown[code.End:min(code.End+maxLeadIn, len(markdown))], "\n")
-	if after := words(rest); len(before) < 2 || len(after) > 0 && slices.Contains(conditions, after[0]) {
+	after := words(rest)
+	if len(before) < 2 || len(after) > 0 && slices.Contains(conditions, after[0]) {
 		return ""
 	}
 	negation, verb := before[len(before)-2], before[len(before)-1]
-	isOrder := negation != "not" || len(before) > 2 && slices.Contains([]string{"do", "must", "should"}, before[len(before)-3])
+	followsModal := len(before) > 2 && slices.Contains([]string{"do", "must", "should"}, before[len(before)-3])
+	isOrder := negation != "not" || followsModal // unlike "it does not read"
 	if isOrder && slices.Contains(negations, negation) && slices.Contains(verbs, verb) {
 		return verb
 	}

@@ -25,7 +25,8 @@ type Placed struct {
 // Parameter returns the name in a deny or ask rule of the form Tool(name:value), or "".
 func (r Placed) Parameter() string {
 	name, _, ok := strings.Cut(r.Spec, ":")
-	if name = strings.TrimSpace(name); ok && r.Restricts && len(name) > 1 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == "" {
+	name = strings.TrimSpace(name)
+	if ok && r.Restricts && len(name) > 1 && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz_") == "" {
 		return name
 	}
 	return ""
@@ -48,7 +49,9 @@ type glob[T any] struct {
 
 // NewIndex returns an empty index.
 func NewIndex[T any]() *Index[T] {
-	return &Index[T]{exact: map[string][]T{}, prefixes: map[string][]T{}, globs: map[string][]glob[T]{}, negated: map[string]bool{}}
+	return &Index[T]{
+		exact: map[string][]T{}, prefixes: map[string][]T{}, globs: map[string][]glob[T]{}, negated: map[string]bool{},
+	}
 }
 
 // Add puts a rule in the index, with the value that a lookup returns for it.
@@ -64,16 +67,19 @@ func (x *Index[T]) Add(r Placed, value T) {
 	x.exact[form] = appendFew(x.exact[form], value)
 	addPrefix := func(prefix string) {
 		if len(prefix) <= maxPrefix {
-			x.prefixes[prefix], x.lengths[len(prefix)] = appendFew(x.prefixes[prefix], value), true
+			x.prefixes[prefix] = appendFew(x.prefixes[prefix], value)
+			x.lengths[len(prefix)] = true
 		}
 	}
 	head, isOpenEnded := strings.CutSuffix(form, "*")
 	switch {
 	case r.IsPath():
 		pattern := r.Glob(r.At, r.Restricts)
-		if dir := strings.TrimSuffix(pattern, "/**"); !HasGlob(dir) {
+		dir := strings.TrimSuffix(pattern, "/**")
+		key := r.Tool + LiteralDir(pattern)
+		if !HasGlob(dir) {
 			addPrefix(r.Tool + "(" + dir + "/")
-		} else if key := r.Tool + LiteralDir(pattern); len(x.globs[key]) < maxGlobsPerDir && isPlainGlob(pattern) {
+		} else if len(x.globs[key]) < maxGlobsPerDir && isPlainGlob(pattern) {
 			x.globs[key] = append(x.globs[key], glob[T]{pattern, value})
 		}
 	case r.Spec == "" && isOpenEnded && !strings.Contains(head, "*"):
@@ -98,7 +104,8 @@ func appendFew[T any](values []T, value T) []T {
 }
 
 func isPlainGlob(pattern string) bool {
-	return len(pattern) <= maxGlobLength && strings.Count(pattern, "*") <= maxGlobWildcard && !strings.ContainsAny(pattern, `{[\`)
+	isSmall := len(pattern) <= maxGlobLength && strings.Count(pattern, "*") <= maxGlobWildcard
+	return isSmall && !strings.ContainsAny(pattern, `{[\`)
 }
 
 // IsNegation reports whether the rule is a gitignore "!" pattern, which takes paths out of other rules.

@@ -51,7 +51,8 @@ const globChars = `*?[\`
 
 // LiteralDir returns the longest leading directory of pattern that holds no glob, or all of a literal one.
 func LiteralDir(pattern string) string {
-	if i := strings.IndexAny(pattern, globChars); i >= 0 {
+	i := strings.IndexAny(pattern, globChars)
+	if i >= 0 {
 		return path.Dir(pattern[:i] + "x")
 	}
 	return pattern

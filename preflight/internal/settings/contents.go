@@ -105,7 +105,8 @@ func (f *File) entry(list List, node *jsontree.Node) *Entry {
 	if !node.Is(jsontree.String) {
 		parsed = rule.Rule{Text: node.Masked(), Flaw: rule.NoTool}
 	}
-	return &Entry{Placed: rule.Placed{Rule: parsed, At: f.Anchors, Restricts: list.Restricts()}, List: list, File: f, Node: node}
+	placed := rule.Placed{Rule: parsed, At: f.Anchors, Restricts: list.Restricts()}
+	return &Entry{Placed: placed, List: list, File: f, Node: node}
 }
 
 // Hooks returns the handlers in a "hooks" object.
