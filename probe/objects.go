@@ -29,7 +29,9 @@ func (o *objectReader) next() ([]byte, error) {
 			o.start += scan.length
 			return scan.shortened(unread), nil
 		}
-		if len(unread) > MaxMessage {
+		scan.dropOpenString(unread)
+		o.buffer = o.buffer[:o.start+scan.length]
+		if scan.length > MaxMessage {
 			return nil, errHugeMessage
 		}
 		err := o.fill()
@@ -126,6 +128,21 @@ func (s *objectScan) closeString(text []byte) bool {
 		s.opened = 0
 		return true
 	}
+}
+
+// dropOpenString forgets the middle of a long string whose end has not come yet, so that its size does not matter.
+// What it keeps is still too long, and ends in an open escape only if the string did.
+func (s *objectScan) dropOpenString(text []byte) {
+	kept := s.opened + 2*maxString
+	if s.opened == 0 || s.length < kept+maxString {
+		return
+	}
+	end := "xx"
+	if backslashesBefore(text, s.length)%2 == 1 {
+		end = `x\`
+	}
+	s.length = kept + copy(text[kept:], end)
+	s.lineEnd = s.length
 }
 
 func backslashesBefore(text []byte, end int) int {

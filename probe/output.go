@@ -9,7 +9,7 @@ import (
 	"sync"
 )
 
-// MaxMessage is the size of the largest message that [Messages] reads.
+// MaxMessage is the size of the largest message that [Messages] reads, not counting most of its long strings.
 const MaxMessage = 24 << 20
 
 var (

@@ -41,7 +41,7 @@ func refusedCommand(id int, command string) []string {
 const finalResult = `{"type":"result","subtype":"success"}`
 
 func TestMessagesAreTheSameInEveryForm(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{`\`, `"`, "{", "}", "\n", "\x1b", "é😀", " word ", strings.Repeat(`\" `, 100)})
+	pieces := rapid.SampledFrom([]string{`\`, `"`, "{", "}", "\n", "\x1b", "é😀", " word ", strings.Repeat(`\" `, 400)})
 	noise := rapid.SampledFrom([]string{"", "", "Warning: a {\n", "[debug] x\n", `{"a": "b` + "\n", "{\n  code: 'E'\n}\n"})
 	rapid.Check(t, func(t *rapid.T) {
 		var messages, want []string
@@ -93,11 +93,20 @@ func TestMessagesRefuseWhatTheyCannotVouchFor(t *testing.T) {
 	for text, want := range map[string]error{
 		`{"type":"result","permission_denials":"a new form"}`:              errDamaged,
 		`{"type":"result","permission_denials":[{"to` + "\n" + finalResult: errDamaged,
-		`{"a":"` + strings.Repeat("x", MaxMessage):                         errHugeMessage,
+		`{"a":[` + strings.Repeat("1,", MaxMessage):                        errHugeMessage,
 	} {
 		if _, err := readSession(strings.NewReader(text)); !errors.Is(err, want) {
 			t.Errorf("%.60s: %v, want %v", text, err, want)
 		}
+	}
+}
+
+func TestAStringCanHaveAnySize(t *testing.T) {
+	messages := append(refusedCommand(1, "touch "+strings.Repeat(`\"x`, MaxMessage/4)), finalResult)
+	s, err := readSession(strings.NewReader(strings.Join(messages, "\n")))
+	want := []Refusal{{Attempt: Attempt{Tool: "Bash", Subject: "touch", IsCut: true}, Cause: CauseNotGranted, Count: 1}}
+	if diff := cmp.Diff(want, s.Refusals()); err != nil || diff != "" || !s.HasResult {
+		t.Fatal(err, diff)
 	}
 }
 
