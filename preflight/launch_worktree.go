@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,13 +85,13 @@ func worktreeBase(ctx context.Context, p *project.Project) string {
 	return p.Git.FirstCommit(ctx, "origin/HEAD", "origin/main", "origin/master", "HEAD")
 }
 
+var configurationName = regexp.MustCompile(`^(\.mcp\.json$|\.claude/(settings\.json$|agents/|commands/|skills/))`)
+
 // configurationFiles names what grants, guards or runs something, here or in the commit.
 func configurationFiles(ctx context.Context, p *project.Project, blobs map[string]git.Blob) ([]string, error) {
 	names := map[string]bool{}
 	for name := range blobs {
-		folder, _, _ := strings.Cut(strings.TrimPrefix(name, ".claude/"), "/")
-		isExtension := strings.HasPrefix(name, ".claude/") && slices.Contains([]string{"agents", "commands", "skills"}, folder)
-		if isExtension || name == ".claude/settings.json" || name == ".mcp.json" {
+		if configurationName.MatchString(name) {
 			names[name] = true
 		}
 	}

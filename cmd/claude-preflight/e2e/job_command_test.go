@@ -91,13 +91,16 @@ func TestJobThroughNpx(t *testing.T) {
 	}
 	m := onNewest(t)
 	m.Write(settingsFile, allowTouch)
-	m.Env = append(m.Env, "npm_config_offline=true", "npm_config_registry=http://127.0.0.1:1", "npm_config_update_notifier=false")
+	m.Env = append(m.Env,
+		"npm_config_offline=true", "npm_config_registry=http://127.0.0.1:1", "npm_config_update_notifier=false")
 	m.expect(0, "--dry-run . -- npx -y @anthropic-ai/claude-code@latest -p go", "npx may fetch another release")
 
 	const home = "node_modules/@anthropic-ai/claude-code"
 	m.Write("package.json", `{"dependencies": {"@anthropic-ai/claude-code": "*"}}`)
-	m.Write(home+"/package.json", `{"name": "@anthropic-ai/claude-code", "version": "`+builds[0].Version+`", "bin": {"claude": "claude"}}`)
-	m.Sh("ln -s " + builds[0].Path + " " + home + "/claude; mkdir node_modules/.bin; ln -s ../@anthropic-ai/claude-code/claude node_modules/.bin")
+	m.Write(home+"/package.json",
+		`{"name": "@anthropic-ai/claude-code", "version": "`+builds[0].Version+`", "bin": {"claude": "claude"}}`)
+	m.Sh("ln -s " + builds[0].Path + " " + home + "/claude")
+	m.Sh("mkdir node_modules/.bin; ln -s ../@anthropic-ai/claude-code/claude node_modules/.bin")
 	out := m.touchesAs("claude-preflight app -- npx --no -- @anthropic-ai/claude-code -p go")
 	holds(t, out.Stdout+out.Stderr, "Claude Code "+builds[0].Version)
 	lacks(t, out.Stdout+out.Stderr, "unproven-command")

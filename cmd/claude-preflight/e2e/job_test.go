@@ -76,7 +76,8 @@ func (c jobCase) run(t *testing.T, m machine) jobStart {
 	}
 	m.Write(settingsFile, "{}")
 	for name, text := range map[string]string{
-		settingsFile: c.project, localFile: c.local, "~/.claude/settings.json": c.user, ".claude/agents/rev.md": c.agent, m.Config: c.config,
+		settingsFile: c.project, localFile: c.local, "~/.claude/settings.json": c.user,
+		".claude/agents/rev.md": c.agent, m.Config: c.config,
 	} {
 		if text != "" {
 			m.Write(name, text)
@@ -119,14 +120,17 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		},
 		{
 			name: "local bypass over the project's", project: jobMode("acceptEdits", ""), local: jobMode(bypass, ""),
-			env: boxed, mode: "acceptEdits", finding: lost, old: &[2]string{bypass, ""},
+			env: boxed, mode: "default", finding: lost, old: &[2]string{bypass, ""},
 		},
 		{name: "bypass disabled", project: jobMode("acceptEdits", noBypass), flags: skip, mode: "acceptEdits", finding: lost},
 		{
 			name: "bypass disabled, second flag", user: jobMode("default", noBypass), flags: skip + " --permission-mode plan",
 			mode: "plan", finding: lost,
 		},
-		{name: "auto disabled", project: `{"disableAutoMode": "disable"}`, user: jobMode("auto", ""), mode: "default", finding: lost},
+		{
+			name: "auto disabled", project: `{"disableAutoMode": "disable"}`, user: jobMode("auto", ""),
+			mode: "default", finding: lost,
+		},
 		{
 			name: "model without auto", project: `{"permissions": {"allow": ["Bash(*)"]}}`,
 			flags: "--permission-mode auto --model claude-sonnet-4-5", mode: "default", finding: lost,
@@ -142,7 +146,10 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		},
 		{name: "root", flags: skip, finding: exits, needsRoot: true},
 		{name: "root may bypass", flags: "--allow-" + skip[2:], env: "IS_SANDBOX=true", finding: exits, needsRoot: true},
-		{name: "root by the project's env", project: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, finding: exits, needsRoot: true},
+		{
+			name: "root by the project's env", project: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip,
+			finding: exits, needsRoot: true,
+		},
 		{name: "root by the user's env", user: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, mode: bypass},
 		{name: "root by the config's env", config: `{"env": {"IS_SANDBOX": "1"}}`, flags: skip, mode: bypass},
 		{name: "root in bubblewrap", env: "CLAUDE_CODE_BUBBLEWRAP=1", flags: skip, mode: bypass},
@@ -230,11 +237,12 @@ func TestJobLacksTheToolOfARule(t *testing.T) {
 		{name: "bare", tool: "Write", flags: "--bare"},
 		{name: "bare has Bash", tool: "Bash", flags: "--bare", has: true},
 		{name: "agent", tool: "Bash", agent: jobAgent("tools: Read"), flags: "--agent rev"},
-		{name: "agent that disallows it", tool: "Bash", agent: jobAgent("disallowedTools: Bash"), flags: "--agent rev"},
+		{name: "agent that disallows it", tool: "Write", agent: jobAgent("disallowedTools: Write"), flags: "--agent rev"},
 		{name: "agent that has it", tool: "Bash", agent: jobAgent("tools: Read, Bash"), flags: "--agent rev", has: true},
 	} {
 		onEachBuild(t, c.name, func(t *testing.T, m machine) {
-			job := jobCase{project: `{"permissions": {"allow": ["` + c.tool + `"]}}`, agent: c.agent, flags: c.flags, mode: "default"}
+			allows := `{"permissions": {"allow": ["` + c.tool + `"]}}`
+			job := jobCase{project: allows, agent: c.agent, flags: c.flags, mode: "default"}
 			if !c.has {
 				job.finding = "warning absent-tool"
 			}
@@ -281,7 +289,8 @@ func TestJobWhosePromptsAToolAnswers(t *testing.T) {
 while read -r line; do
   id=$(printf %s "$line" | sed -n 's/.*"id":\([0-9][0-9]*\).*/\1/p')
   case $line in
-  *'"initialize"'*) result='{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}' ;;
+  *'"initialize"'*)
+    result='{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}' ;;
   *tools/list*) result='{"tools":[{"name":"yes","inputSchema":{"type":"object"}}]}' ;;
   *tools/call*) result='{"content":[{"type":"text","text":"{\"behavior\":\"allow\",\"updatedInput\":{}}"}]}' ;;
   *) result='{}' ;;

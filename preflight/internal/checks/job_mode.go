@@ -64,7 +64,7 @@ func (in *Input) settingsMode() Mode {
 		if in.Version.Lacks(claudecode.IgnoredModeFallsThrough) {
 			return Mode{}
 		}
-		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !in.ignoresMode(f) })
+		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !f.Scope.InRepository() })
 	}
 	return Mode{Name: node.Str(), File: file, Node: node}
 }

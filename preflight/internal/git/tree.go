@@ -38,7 +38,9 @@ func (r Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error)
 
 // ChecksOutAs reports whether a checkout of the blob gives this file, or link. It runs none of git's filters.
 func (b Blob) ChecksOutAs(mode fs.FileMode, content []byte) bool {
-	if (b.mode == "120000") != (mode&fs.ModeSymlink != 0) || mode.IsRegular() && (b.mode == "100755") != (mode&0o100 != 0) {
+	isLink := mode&fs.ModeSymlink != 0
+	isProgram := !isLink && mode&0o100 != 0
+	if isLink != (b.mode == "120000") || isProgram != (b.mode == "100755") {
 		return false
 	}
 	return b.holds(content) || b.holds(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")))

@@ -85,7 +85,7 @@ func (c Command) namesClaude(other string) bool {
 		IsSameFile(c.Path(), other) || IsSameFile(c.Path(), probe.LookPath("claude", c.Env.Get("PATH")))
 }
 
-// enter applies the wrapper that the words start with, and returns what it starts. It returns nil for any other program.
+// enter applies the wrapper that the words start with, and returns what it starts, or nil if it is none.
 func (c *Command) enter(words []word) []word {
 	name := filepath.Base(c.Program)
 	wrapper, isWrapper := wrappers[name]
