@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"os/user"
+	"sync"
 
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/git"
@@ -21,14 +22,20 @@ func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 	if os.Geteuid() != 0 {
 		return w, nil
 	}
-	passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
-	accounts := gate.Accounts{
-		Passwd:  string(passwd),
-		Lookup:  user.LookupId,
-		SudoUID: job.Env(r.Env).Get("SUDO_UID"),
-		SudoGID: job.Env(r.Env).Get("SUDO_GID"),
-	}
-	return w, failWith(ExitRefused, accounts.ForeignHome(w.Config, w.job.Home))
+	return w, failWith(ExitRefused, r.accounts().ForeignHome(w.Config, w.job.Home))
+}
+
+// lazyAccounts reads the accounts once, however many workspaces there are.
+func lazyAccounts(env job.Env) func() gate.Accounts {
+	return sync.OnceValue(func() gate.Accounts {
+		passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
+		return gate.Accounts{
+			ByHome:  gate.ParsePasswd(string(passwd)),
+			Lookup:  user.LookupId,
+			SudoUID: env.Get("SUDO_UID"),
+			SudoGID: env.Get("SUDO_GID"),
+		}
+	})
 }
 
 func needConfig(j job.Job) error {

@@ -13,10 +13,11 @@ import (
 // request is the options, checked. The commands and their steps are its methods, and none of them changes it.
 type request struct {
 	Options
-	waivers []waiver
-	waived  map[finding.Name]bool
-	claudes *claudes
-	ci      *gate.CI
+	waivers  []waiver
+	waived   map[finding.Name]bool
+	claudes  *claudes
+	ci       *gate.CI
+	accounts func() gate.Accounts
 }
 
 func newRequest(options Options) (request, error) {
@@ -37,7 +38,10 @@ func newRequest(options Options) (request, error) {
 	for _, waiver := range waivers {
 		waived[waiver.Name] = true
 	}
-	return request{Options: options, waivers: waivers, waived: waived, claudes: &claudes{}, ci: newCI(options)}, nil
+	return request{
+		Options: options, waivers: waivers, waived: waived, claudes: &claudes{},
+		ci: newCI(options), accounts: lazyAccounts(options.Env),
+	}, nil
 }
 
 func (o Options) validate() error {

@@ -15,7 +15,7 @@ tar -xzf dist/*_linux_"$arch".tar.gz -C "$scratch/archive"
 dpkg --root="$scratch/deb" --log=/dev/null --force-not-root --install dist/*_linux_"$arch".deb
 test -s "$scratch/deb/usr/share/bash-completion/completions/claude-preflight"
 git clone --quiet "file://$PWD" "$scratch/clone"
-CGO_ENABLED=0 GOBIN=$scratch/go go -C "$scratch/clone" install ./cmd/claude-preflight
+CGO_ENABLED=0 GOFLAGS=-buildvcs=auto GOBIN=$scratch/go go -C "$scratch/clone" install ./cmd/claude-preflight
 expect 0 "$(git rev-parse --short=12 HEAD)" isolated "$scratch/go/claude-preflight" --version
 
 cd "$scratch/app"

@@ -3,13 +3,18 @@ package main
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var (
 	// A line of this form is one flag whose value has spaces and no quotes, as in --settings=my settings.json.
-	oneValue = regexp.MustCompile(`^(--[\w-]+=|--settings[ \t]+)([^"'\s].*)$`)
-	nextFlag = regexp.MustCompile(`\s(--?[a-zA-Z]|#|\\$)|\\ `)
+	oneValue = lazyRegexp(`^(--[\w-]+=|--settings[ \t]+)([^"'\s].*)$`)
+	nextFlag = lazyRegexp(`\s(--?[a-zA-Z]|#|\\$)|\\ `)
 )
+
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // splitClaudeArgs splits each --claude-arg into words as a shell would, but expands nothing.
 // A quoted value can go on over the following ones, as it can over the lines of an Action's input.
@@ -19,11 +24,11 @@ func splitClaudeArgs(lines []string) []string {
 	for at, i := 0, 0; i < len(lines); {
 		line := lines[i]
 		end := at + len(line)
-		single := oneValue.FindStringSubmatch(line)
+		single := oneValue().FindStringSubmatch(line)
 		switch {
 		case line == "" || !strings.ContainsAny(line[:1], `-"'#`):
 			words = append(words, strings.TrimSuffix(line, ` \`)) // A value by itself.
-		case single != nil && !nextFlag.MatchString(line):
+		case single != nil && !nextFlag().MatchString(line):
 			words = append(words, strings.TrimRight(single[1], " \t=")+"="+single[2])
 		default:
 			s := splitter{text: text, at: at, end: end}

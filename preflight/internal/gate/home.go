@@ -15,8 +15,8 @@ import (
 
 // Accounts are the ways to learn whose a home is. No one of them knows every account.
 type Accounts struct {
-	// Passwd is the text of /etc/passwd.
-	Passwd string
+	// ByHome has those in /etc/passwd, from [ParsePasswd].
+	ByHome map[string]*user.User
 	// Lookup asks the system's user database, which on macOS is not that file.
 	Lookup func(uid string) (*user.User, error)
 	// SudoUID and SudoGID are those of the user who ran sudo, who may be known only to a directory server.
@@ -29,11 +29,10 @@ const rootUID = "0"
 // A home that merely belongs to another uid is let through, as a CI container mounts one for root.
 func (a Accounts) ForeignHome(config, home string) error {
 	home = source.Physical(home)
-	listed := a.byHome()
 	isNearest := true // No folder below dir exists yet, so root's files would land in this one.
 	for dir := source.Physical(filepath.Dir(config)); dir != "/"; dir = filepath.Dir(dir) {
 		owner := ownerOf(dir)
-		account, isListed := listed[dir]
+		account, isListed := a.ByHome[dir]
 		if !isListed {
 			account = a.livingIn(dir, owner)
 		}
@@ -55,10 +54,10 @@ func takeoverError(place, config, account string) error {
 
 func (a Accounts) isSudoUser(uid string) bool { return uid != "" && uid != rootUID && uid == a.SudoUID }
 
-// byHome gives a home that several accounts share to root, or else to the first.
-func (a Accounts) byHome() map[string]*user.User {
+// ParsePasswd returns the accounts by their homes. One that several share goes to root, or else to the first.
+func ParsePasswd(text string) map[string]*user.User {
 	accounts := map[string]*user.User{}
-	for line := range strings.Lines(a.Passwd) {
+	for line := range strings.Lines(text) {
 		fields := strings.Split(line, ":")
 		if len(fields) < 7 || fields[2] == "" || !filepath.IsAbs(fields[5]) {
 			continue
