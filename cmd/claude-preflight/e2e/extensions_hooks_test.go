@@ -49,6 +49,8 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: "A=1 exec bash " + here + "/none.sh", found: guardError, audited: same},
 		{command: "cd " + here + "/.claude && ./guard", found: guardError, audited: same},
 		{command: "cat | bash -c ./none", found: guardError, audited: same},
+		{command: `IN=$(cat); echo "$IN" | ` + here + "/none", found: guardError, audited: same},
+		{command: "node " + here + "/none.js", found: guardError, audited: same},
 		{command: here + "/built/guard", found: guardError},
 		{command: "~/none", found: guardError},
 		{command: "nosuch --check", found: guardError},
@@ -105,7 +107,7 @@ func TestAGuardsMatcherAndCondition(t *testing.T) {
 	// The job calls Bash and mcp__db__ping. A case with no finding has to fire, and no other may.
 	cases := []struct{ matcher, condition, found string }{
 		{"", "", ""}, {"*", "", ""}, {"Edit|Bash", "", ""}, {"Edit, Bash", "", ""}, {"Bash(.*)", "", ""},
-		{"Bash*", "", ""}, {"(?i:bash)", "", ""}, {"^(?!Read)", "", ""}, {"Bash|[^]x", "", ""},
+		{"Bash(touch a)|Bash", "", ""}, {"Bash*", "", ""}, {"(?i:bash)", "", ""}, {"^(?!Read)", "", ""}, {"Bash|[^]x", "", ""},
 		{"mcp__db__.*", "", ""}, {"mcp__db__*", "", ""}, {"mcp__db__ping", "", ""},
 		{"bash", "", guardError}, {"^bash$", "", guardError}, {"Bash Edit", "", guardError},
 		{"Bash(touch *)", "", guardError}, {"Bash(*)", "", guardError}, {"Bash(touch a)|Edit", "", guardError},
@@ -163,6 +165,16 @@ func TestAGuardThatTheSessionInstallsIsNoError(t *testing.T) {
 		m.finds(".", guardWarning)
 		equal(t, m.isGuarded(), true)
 	})
+}
+
+func TestAGuardOnThePathOfAnUnknownCommandIsNoError(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Write("../tools/guard", "#!/bin/sh\nexit 2\n")
+	m.Write("job", "#!/bin/sh\nPATH=$PATH:"+m.Root+"/tools; guard; echo status $?\n")
+	m.writeGroups("PreToolUse", []string{`{"hooks": [{"type": "command", "command": "guard"}]}`})
+	m.finds(".", guardError)
+	m.expect(0, ". -- ./job", "this guard may not work", "status 2")
 }
 
 func TestAHookOfAnotherEvent(t *testing.T) {

@@ -70,7 +70,8 @@ func TestAServerThatCannotStart(t *testing.T) {
 		}
 		m.Write(".mcp.json", `{"mcpServers": {`+"\n"+strings.Join(servers, ",\n")+"\n}}")
 		m.Write(settingsFile, `{"permissions": {"allow": [`+strings.Join(rules[:len(rules)-1], ",")+`]},
-			"env": {"BY_PROJECT": "set"}, "disabledMcpjsonServers": ["rejected"], "deniedMcpServers": [{"serverName": "denied"}]}`)
+			"env": {"BY_PROJECT": "set"}, "disabledMcpjsonServers": ["rejected"],
+			"deniedMcpServers": [{"serverName": "denied"}]}`)
 		m.Write("~/.claude/settings.json", `{"env": {"BY_USER": "set"}}`)
 		m.Write(m.Config, fmt.Sprintf(`{"mcpServers": {"unused": {"command": "nosuch"}}, "projects": {%q: {
 			"mcpServers": {"overridden": {"command": "server"}}, "disabledMcpServers": ["toggled"]}}}`, m.Dir))
@@ -98,6 +99,7 @@ func TestAFileOfServers(t *testing.T) {
 		"in settings":        {localFile, oneServer, "", unread},
 		"in .claude":         {".claude/mcp.json", oneServer, "", unread},
 		"in the user's":      {"~/.claude/mcp.json", oneServer, "", unread},
+		"UTF-16":             {".mcp.json", "\xff\xfe" + strings.Join(strings.Split(oneServer, ""), "\x00") + "\x00", "", unusable},
 		"strict":             {".mcp.json", oneServer, "--strict-mcp-config", serverWarning},
 		"bare":               {".mcp.json", oneServer, "--bare", serverWarning},
 	} {
@@ -110,6 +112,20 @@ func TestAFileOfServers(t *testing.T) {
 			equal(t, m.jobResults([]rig.Call{ping("db")}, args...)[0].IsError, c.found != "")
 		})
 	}
+	onEachBuild(t, "policy", func(t *testing.T, m machine) {
+		m.installServer()
+		m.Write(settingsFile, allowServer)
+		m.Write(".mcp.json", oneServer)
+		m.Write(localFile, `{"allowedMcpServers": [{"serverName": "other"}]}`)
+		m.finds(".", serverWarning)
+		equal(t, m.jobResults([]rig.Call{ping("db")})[0].IsError, true)
+
+		m.Write(localFile, `{"allowedMcpServers": [{"serverName": "db"}]}`)
+		m.finds(".")
+		m.Write(m.ownEtc()+"/claude-code/managed-mcp.json", `{"mcpServers": {}}`)
+		m.finds(".", serverWarning)
+		equal(t, m.jobResults([]rig.Call{ping("db")})[0].IsError, true)
+	})
 	onEachBuild(t, "a missing --mcp-config", func(t *testing.T, m machine) {
 		m.Write(settingsFile, "{}")
 		m.finds(". --claude-arg=--mcp-config=none.json", unusable)

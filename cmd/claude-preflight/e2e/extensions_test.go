@@ -69,7 +69,7 @@ func asClaudeArgs(args []string) string {
 	return line
 }
 
-const blockingGuard = `"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "exit 2"}]}]}`
+const blockingGuard = `"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}`
 
 func TestAnImportFromOutsideIsLeftOutUntilItIsApproved(t *testing.T) {
 	t.Parallel()

@@ -19,7 +19,8 @@ var agentFrontmatter = Check{
 	Doc: "An agent does not load, or loads without its limits or its guard",
 	Find: func(in *Input) (found []finding.Finding) {
 		for _, agent := range in.projectAgents() {
-			if agent.Flaw != "" || agent.File.Fault == skill.RepairNeedsLF && in.Version.Lacks(claudecode.FrontmatterRepairWithCRLF) {
+			needsLF := agent.File.Fault == skill.RepairNeedsLF && in.Version.Lacks(claudecode.FrontmatterRepairWithCRLF)
+			if agent.Flaw != "" || needsLF {
 				found = append(found, unloadedAgent(agent)...)
 				continue
 			}
@@ -58,11 +59,8 @@ func markedIn(field skill.Field, replacement string) source.Span {
 func unloadedAgent(agent *project.Agent) []finding.Finding {
 	file := agent.File
 	// Notes that are kept beside the agents are not meant to load.
-	isMeant := func(field skill.Field) bool {
-		return slices.Contains([]string{"name", "tools", "model", "hooks"}, field.Key)
-	}
-	isNamedInVain := file.Field("description") != nil && file.Field("title") == nil
-	if !slices.ContainsFunc(file.Fields, isMeant) && !isNamedInVain {
+	hasField := func(key string) bool { return file.Field(key) != nil }
+	if !slices.ContainsFunc([]string{"name", "description", "tools", "hooks"}, hasField) {
 		return nil
 	}
 	f := finding.Finding{
@@ -87,19 +85,19 @@ func unloadedAgent(agent *project.Agent) []finding.Finding {
 
 func lostAgentLimit(file *skill.Skill, field skill.Field) *finding.Finding {
 	f := &finding.Finding{Severity: finding.Warning}
-	meant := spelling.LikelyMeant(field.Key, []string{"tools", "disallowedTools"})
-	if spelling.LikelyMeant(field.Key, []string{"allowedTools"}) != "" || field.Key == "allowedTools" {
+	meant := spelling.LikelyMeant(field.Key, []string{"tools", "disallowedTools", "allowedTools"})
+	if meant == "allowedTools" || field.Key == "allowedTools" {
 		meant = "tools"
 	}
 	switch {
 	case meant != "" && file.Field(meant) == nil:
-		f.Message, f.Why = "claude ignores this field, so it takes no tool from the agent", "An agent's fields differ from a skill's."
+		f.Message, f.Why = ignoredLimit, "An agent's fields differ from a skill's."
 		f.Cure, f.Replacement = "Use "+meant+".", meant
 		return f
 	case field.Key != "tools" && field.Key != "disallowedTools":
 		return nil
 	case isCutOff(file, field):
-		f.Message, f.Why, f.Cure = "claude ignores this field, so it takes no tool from the agent", cutOffWhy, cutOffCure
+		f.Message, f.Why, f.Cure = ignoredLimit, cutOffWhy, cutOffCure
 		return f
 	}
 	tools := field.Tools()
@@ -125,8 +123,9 @@ func lostAgentLimit(file *skill.Skill, field skill.Field) *finding.Finding {
 }
 
 const (
-	cutOffWhy  = "Three dashes end the frontmatter, even inside a line."
-	cutOffCure = "Reword the line above that has them."
+	ignoredLimit = "claude ignores this field, so it takes no tool from the agent"
+	cutOffWhy    = "Three dashes end the frontmatter, even inside a line."
+	cutOffCure   = "Reword the line above that has them."
 )
 
 func isCutOff(file *skill.Skill, field skill.Field) bool {

@@ -56,7 +56,8 @@ func isGuardEvent(key string) bool {
 // guardsIn returns the member that is meant to list the guards, or nil if there is none or it is empty.
 func guardsIn(hooks *jsontree.Node) *jsontree.Node {
 	for _, events := range slices.Concat(hooks.Items(), []*jsontree.Node{hooks}) {
-		if exact := events.Get(settings.GuardEvent); exact != nil && len(exact.Children)+len(exact.Str()) > 0 {
+		exact := events.Get(settings.GuardEvent)
+		if exact != nil && len(exact.Children)+len(exact.Str()) > 0 {
 			return exact
 		}
 		for _, event := range events.Members() {

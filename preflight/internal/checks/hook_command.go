@@ -38,7 +38,8 @@ func (j *commandJudge) fault(hook settings.Hook) *hookFault {
 	for _, find := range []func(settings.Hook, []shell.Need) *hookFault{
 		j.startFault, j.syntaxFault, j.imaginedInput, j.relativePath,
 	} {
-		if fault := find(hook, needs); fault != nil {
+		fault := find(hook, needs)
+		if fault != nil {
 			fault.about = command
 			return fault
 		}
@@ -56,29 +57,46 @@ func (j *commandJudge) startFault(hook settings.Hook, needs []shell.Need) *hookF
 		if problem == nil {
 			continue
 		}
-		fault := failure(hook, problem.text, need.Decides && problem.isScript && need.ExitsWith2())
-		fault.cure = problem.cure
-		fault.certain = need.Decides && (!j.mayInstall() || !problem.isInstallable())
-		if !fault.certain && hook.IsGuard() {
-			fault.effect = "may fail open: " + problem.text
+		if !need.Decides || j.mayAppear(problem) {
+			return &hookFault{effect: "may not work: " + problem.text, cure: problem.cure}
 		}
-		return fault
+		status := cannotExecute
+		if problem.isScript {
+			status = need.StatusWithoutScript()
+		}
+		return failure(hook, status, problem.text, problem.cure)
 	}
 	return nil
 }
 
-// failure words what becomes of a hook that fails at once.
-func failure(hook settings.Hook, problem string, exitsWith2 bool) *hookFault {
-	const blocks = "It then exits with 2, which means deny."
-	switch {
-	case exitsWith2 && hook.IsGuard():
-		return &hookFault{effect: "blocks every call: " + problem, why: blocks}
-	case exitsWith2 && hook.Event == "UserPromptSubmit" && hook.Node.Get("async") == nil:
-		return &hookFault{effect: "blocks the job's prompt: " + problem, why: blocks, endsJob: true}
-	case hook.IsGuard():
-		return &hookFault{effect: "fails open: " + problem, why: "A hook that cannot start blocks nothing."}
+// mayAppear reports whether what is missing may be there by the time that the hook runs.
+func (j *commandJudge) mayAppear(problem *programProblem) bool {
+	if problem.isOnPath {
+		return j.mayChangeEnv() || j.mayInstall()
 	}
-	return &hookFault{effect: "cannot run: " + problem}
+	return problem.missingFile != "" && j.mayInstall() && j.IsGitIgnored(problem.missingFile)
+}
+
+// The exit statuses of a hook that fails at once.
+const (
+	statusUnknown = 0
+	statusDeny    = 2
+	cannotExecute = 127
+)
+
+// failure words what becomes of a hook that can only exit with this status.
+func failure(hook settings.Hook, status int, problem, cure string) *hookFault {
+	const denies = "It then exits with 2, which means deny."
+	fault := &hookFault{effect: "cannot run: " + problem, cure: cure, certain: true}
+	switch {
+	case status == statusDeny && hook.IsGuard():
+		fault.effect, fault.why = "blocks every call: "+problem, denies
+	case status == statusDeny && hook.Event == "UserPromptSubmit" && hook.Node.Get("async") == nil:
+		fault.effect, fault.why, fault.endsJob = "blocks the job's prompt: "+problem, denies, true
+	case status != statusUnknown && hook.IsGuard():
+		fault.effect, fault.why = "fails open: "+problem, "A hook that cannot start blocks nothing."
+	}
+	return fault
 }
 
 func (j *commandJudge) splitProblem(need shell.Need) *programProblem {
@@ -87,8 +105,9 @@ func (j *commandJudge) splitProblem(need shell.Need) *programProblem {
 		return nil
 	}
 	return &programProblem{
-		text: "its path has a space, and the shell cuts it there", cure: `Quote the variable, as in "$CLAUDE_PROJECT_DIR".`,
-		isScript: script != need.Words[0], isInstallable: func() bool { return false },
+		text:     "its path has a space, and the shell cuts it there",
+		cure:     `Quote the variable, as in "$CLAUDE_PROJECT_DIR".`,
+		isScript: script != need.Words[0],
 	}
 }
 
@@ -98,11 +117,10 @@ func (j *commandJudge) syntaxFault(hook settings.Hook, _ []shell.Need) *hookFaul
 		return nil
 	}
 	if shell.IsUnfinished(line) {
-		fault := failure(hook, "its command is not valid shell", true)
-		fault.cure, fault.certain = "Close the open quote, bracket or block.", true
-		return fault
+		return failure(hook, statusDeny, "its command is not valid shell", "Close the open quote, bracket or block.")
 	}
-	if construct := shell.Bashism(line); construct != "" && j.OnMachine && shell.IsDash() {
+	construct := shell.Bashism(line)
+	if construct != "" && j.OnMachine && shell.IsDash() {
 		return &hookFault{
 			effect: "uses " + construct + ", which this machine's sh does not have",
 			why:    "Claude hands a hook's command to /bin/sh, not to bash.",

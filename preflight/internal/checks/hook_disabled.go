@@ -57,7 +57,7 @@ func minimalStart(in *Input) *finding.Finding {
 			continue
 		}
 		f := &finding.Finding{Subject: name, Cure: cure}
-		file, node := in.Strongest("env."+name, func(f *settings.File) bool { return in.counts(f) && !f.Scope.InRepository() })
+		file, node := in.Strongest("env."+name, in.appliesAtStart)
 		if node != nil {
 			f.Location, f.Cure = file.Locate(node.KeySpan), "Remove it from this file's env."
 		}

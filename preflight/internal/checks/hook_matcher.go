@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"regexp/syntax"
@@ -44,6 +45,10 @@ func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault
 	}
 	if fault == nil {
 		return nil
+	}
+	// Without its rules a pattern can become a list of names, which has faults of its own.
+	if nameList.MatchString(fault.replacement) {
+		fault.replacement = cmp.Or(nameListFault(fault.replacement), fault).replacement
 	}
 	fault.about = matcher
 	if fault.replacement != "" {
@@ -100,7 +105,8 @@ func patternFault(text string) *hookFault {
 	mended := slices.Clone(parts)
 	for i, part := range parts {
 		asRule := rule.Parse(strings.TrimSpace(part))
-		if asRule.Flaw == rule.Sound && claudecode.IsTool(asRule.Tool) && asRule.RawSpec != "" && matchesNoTool(part) {
+		isRule := asRule.Flaw == rule.Sound && claudecode.IsTool(asRule.Tool) && asRule.RawSpec != ""
+		if isRule && matchesNoTool(part) && !matches(text, asRule.Tool) {
 			mended[i] = asRule.Tool
 		}
 	}
@@ -144,9 +150,15 @@ func alternatives(pattern string) []string {
 func isInvalidPattern(text string) bool {
 	_, err := syntax.Parse(text, syntax.Perl)
 	invalid, _ := errors.AsType[*syntax.Error](err)
+	isFaulty := invalid != nil && slices.Contains(patternFaults, invalid.Code)
 	// Only JavaScript has empty classes.
 	hasEmptyClass := strings.Contains(text, "[]") || strings.Contains(text, "[^]")
-	return inlineFlags.MatchString(text) || invalid != nil && slices.Contains(patternFaults, invalid.Code) && !hasEmptyClass
+	return inlineFlags.MatchString(text) || isFaulty && !hasEmptyClass
+}
+
+func matches(pattern, tool string) bool {
+	matched, _ := regexp.MatchString(pattern, tool)
+	return matched
 }
 
 // matchesNoTool is false for a pattern that only JavaScript can read, and for one that may be about MCP tools.

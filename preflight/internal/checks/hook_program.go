@@ -1,22 +1,33 @@
 package checks
 
 import (
+	"strings"
+
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
+
+const oneProgramCure = `No shell reads this command: keep only the program in it, and put the rest in "args".`
 
 // programProblem is why a hook's or a server's program cannot start.
 type programProblem struct {
 	text, cure string
 	// isScript is true if an interpreter starts, and then finds no script.
 	isScript bool
-	// isInstallable reports whether an install or a build may yet bring what is missing.
-	isInstallable func() bool
+	// isOnPath is true if another PATH could cure it.
+	isOnPath bool
+	// missingFile is named from the checkout's root. It is empty unless a file inside the checkout is missing.
+	missingFile string
 }
 
 // sessionPath is the PATH that hooks and servers get.
 func (in *Input) sessionPath() string { return in.variable("PATH", in.counts) }
+
+// mayChangeEnv reports whether something that we cannot see through, such as `npm run`, starts claude.
+func (in *Input) mayChangeEnv() bool {
+	return in.Command.Program != "" && !in.Command.IsClaude || in.Command.Package != ""
+}
 
 // programProblem returns nil unless the call certainly cannot start. An audit knows only the repository's files.
 func (in *Input) programProblem(call shell.Call, pathList string) *programProblem {
@@ -32,15 +43,21 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 	if fault.Flaw == shell.ShebangMissing && source.At(in.Root, fault.Path).IsLinkedOut() {
 		program = "what it names"
 	}
-	problem := &programProblem{isInstallable: func() bool { return fault.Program != "" }}
+	problem := &programProblem{isOnPath: fault.Program != "" && !strings.Contains(fault.Program, "/")}
 	switch fault.Flaw {
 	case shell.NotOnPath:
 		problem.text, problem.cure = "its program is not on PATH", "Install "+program+", or give its whole path."
+		if strings.Contains(fault.Program, " ") {
+			problem.cure, problem.isOnPath = oneProgramCure, false
+		}
 	case shell.Missing:
 		problem.text, problem.cure = "its script is missing", "Add "+name+", or correct the path."
 		problem.isScript = fault.Path != call.Path(call.Words[0])
-		problem.isInstallable = func() bool { return !source.Within(in.Root, fault.Path) || in.IsGitIgnored(name) }
-		if !in.OnMachine && problem.isInstallable() {
+		if source.Within(in.Root, fault.Path) {
+			problem.missingFile = source.Name(in.Root, fault.Path)
+		}
+		// A build or an install may yet make a file that git ignores.
+		if !in.OnMachine && in.IsGitIgnored(problem.missingFile) {
 			return nil
 		}
 	case shell.NotExecutable:

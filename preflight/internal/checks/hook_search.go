@@ -13,7 +13,7 @@ import (
 const maxHookScript = 64 << 10
 
 var (
-	installs           = regexp.MustCompile(`(?i)install|\b(?:setup|bootstrap|build|sync|make|p?npm +c?i)\b`)
+	installs           = regexp.MustCompile(`(?i)install|\b(?:setup|bootstrap|build|make|uv +sync|p?npm +c?i)\b`)
 	readsStandardInput = regexp.MustCompile(`stdin|\$\(cat\b|\bread\s+-|(?:^|[(;&\n])\s*jq\s`)
 )
 
@@ -31,18 +31,13 @@ func newHookSearch(in *Input, find func(text string) string) *hookSearch {
 
 // in returns the first find in a hook, or "".
 func (s *hookSearch) in(handler *jsontree.Node) string {
-	if found := s.find(handler.Get("command").Str()); found != "" {
-		return found
-	}
+	found := s.find(handler.Get("command").Str())
 	for _, call := range shell.Handler(handler, s.input.Place()).Calls {
-		if call.Script() == "" {
-			continue
-		}
-		if found := s.script(call.Path(call.Script())); found != "" {
-			return found
+		if found == "" && call.Script() != "" {
+			found = s.script(call.Path(call.Script()))
 		}
 	}
-	return ""
+	return found
 }
 
 func (s *hookSearch) script(path string) string {
@@ -50,7 +45,8 @@ func (s *hookSearch) script(path string) string {
 	if isKnown || !s.input.OnMachine && !source.Within(s.input.Root, path) {
 		return found
 	}
-	if script := source.ReadStart(s.input.Root, path, maxHookScript); script != nil {
+	script := source.ReadStart(s.input.Root, path, maxHookScript)
+	if script != nil {
 		found = s.find(script.Text)
 	}
 	s.inScript[path] = found

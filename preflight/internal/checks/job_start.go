@@ -27,7 +27,11 @@ func (in *Input) variable(name string, applies func(*settings.File) bool) string
 // StartupEnv returns a variable as claude sees it while it starts, which is before the repository's env applies.
 // In an audit it is always empty.
 func (in *Input) StartupEnv(name string) string {
-	return in.variable(name, func(f *settings.File) bool { return in.counts(f) && !f.Scope.InRepository() })
+	return in.variable(name, in.appliesAtStart)
+}
+
+func (in *Input) appliesAtStart(file *settings.File) bool {
+	return in.counts(file) && !file.Scope.InRepository()
 }
 
 // IsOn reports whether a variable is true while claude starts.

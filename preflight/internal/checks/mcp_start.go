@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
@@ -36,7 +38,7 @@ func shapeFault(server project.Server) *serverFault {
 		return &serverFault{effect: "has a type that we do not know", cure: `Use "stdio", "http", "sse" or "ws".`}
 	case isRemote && node.Get("url").Str() == "":
 		return skipped("it has no url", `Give it a "url".`)
-	case isRemote && !holdsStrings(node.Get("headers"), true):
+	case isRemote && !holdsStrings(node.Get("headers"), jsontree.Object):
 		return skipped("its headers are not an object of strings", "Quote each value.")
 	case isRemote:
 		return nil
@@ -44,41 +46,44 @@ func shapeFault(server project.Server) *serverFault {
 		return skipped("it has a url but no type", `Add "type": "http".`)
 	case node.Get("command").Str() == "":
 		return skipped("it has no command", `Give it a "command" that is a string, and put the rest in "args".`)
-	case !holdsStrings(node.Get("args"), false):
+	case !holdsStrings(node.Get("args"), jsontree.Array):
 		return skipped("its args are not a list of strings", "Make them one.")
-	case !holdsStrings(node.Get("env"), true):
+	case !holdsStrings(node.Get("env"), jsontree.Object):
 		return skipped("its env is not an object of strings", "Quote each value.")
 	}
 	return nil
 }
 
-// holdsStrings reports whether a value is absent, or else an object or a list of strings alone.
-func holdsStrings(node *jsontree.Node, inObject bool) bool {
+// holdsStrings reports whether a value is absent, or else of this kind with nothing but strings in it.
+func holdsStrings(node *jsontree.Node, kind jsontext.Kind) bool {
 	isOther := func(child *jsontree.Node) bool { return !child.Is(jsontree.String) }
-	if inObject {
-		return node == nil || node.Is(jsontree.Object) && !slices.ContainsFunc(node.Members(), isOther)
-	}
-	return node == nil || node.Is(jsontree.Array) && !slices.ContainsFunc(node.Items(), isOther)
+	return node == nil || node.Is(kind) && !slices.ContainsFunc(slices.Concat(node.Members(), node.Items()), isOther)
 }
 
 // runFault says why a server whose definition claude accepts does not work.
 func runFault(in *Input, server project.Server, switches serverSwitches) *serverFault {
-	if fault := switches.stops(server.Name); fault != nil {
-		return fault
+	stopped := switches.stops(server.Name)
+	if stopped != nil {
+		return stopped
 	}
 	node, variables := server.Node, &serverVariables{in: in}
 	call := shell.Call{Dir: in.Dir}
 	for _, word := range slices.Concat([]*jsontree.Node{node.Get("command")}, node.Get("args").Items()) {
 		call.Words = append(call.Words, variables.expand(word.Str()))
 	}
-	for _, value := range slices.Concat([]*jsontree.Node{node.Get("url")}, node.Get("env").Members(), node.Get("headers").Members()) {
+	variables.expand(node.Get("url").Str())
+	for _, value := range slices.Concat(node.Get("env").Members(), node.Get("headers").Members()) {
 		variables.expand(value.Str())
 	}
 	pathList := cmp.Or(variables.expand(node.Get("env", "PATH").Str()), in.sessionPath())
 	isLocal := cmp.Or(node.Get("type").Str(), "stdio") == "stdio"
 	if isLocal && !isIndirect(call) {
-		if problem := in.programProblem(call, pathList); problem != nil {
-			return &serverFault{effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem), certain: true}
+		problem := in.programProblem(call, pathList)
+		if problem != nil {
+			return &serverFault{
+				effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem),
+				certain: !problem.isOnPath || !in.mayChangeEnv(),
+			}
 		}
 	}
 	if variables.unset == "" {
@@ -86,11 +91,14 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *server
 	}
 	fault := &serverFault{
 		effect: "gets ${" + variables.unset + "} as literal text: the variable is not set",
-		why:    "The env in a repository's settings comes too late for this.",
 		cure:   "Set it for the job, or give a default, as in ${" + variables.unset + ":-…}.",
 	}
+	_, late := in.Setting("env." + variables.unset)
+	if late != nil {
+		fault.why = "The env in a repository's settings comes too late for this."
+	}
 	if isLocal && isIndirect(call) {
-		fault.effect, fault.certain = serverCannotStart+"its path holds an unset variable", true
+		fault.effect, fault.certain = serverCannotStart+"its path holds an unset variable", !in.mayChangeEnv()
 	}
 	return fault
 }
@@ -106,7 +114,7 @@ func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem)
 	}
 	switch {
 	case strings.Contains(call.Words[0], " "):
-		return `No shell reads the command: keep only the program in it, and put the rest in "args".`
+		return oneProgramCure
 	case strings.HasPrefix(call.Words[0], "~"), strings.HasPrefix(call.Script(), "~"):
 		return "No shell reads the command: write ${HOME} for ~."
 	case !isWritten(call.Words[0]) || !isWritten(call.Script()):
@@ -131,7 +139,7 @@ func (v *serverVariables) expand(text string) string {
 	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
 		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
 		_, isSet := v.in.Env.Lookup(name)
-		_, setting := v.in.Strongest("env."+name, func(f *settings.File) bool { return v.in.counts(f) && !f.Scope.InRepository() })
+		_, setting := v.in.Strongest("env."+name, v.in.appliesAtStart)
 		switch {
 		case isSet || setting != nil:
 			return v.in.StartupEnv(name)

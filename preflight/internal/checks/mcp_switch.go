@@ -16,6 +16,8 @@ type serverSwitches struct {
 	denied, disabled map[string]string
 	// allowed is nil unless there is an allowedMcpServers that goes by names alone.
 	allowed map[string]bool
+	// managed, if there is such a file, has the only servers that start.
+	managed *project.ServerFile
 }
 
 func readServerSwitches(in *Input) serverSwitches {
@@ -33,7 +35,8 @@ func readServerSwitches(in *Input) serverSwitches {
 		hasAllowList = hasAllowList || file.At("allowedMcpServers").Is(jsontree.Array)
 		allowList = append(allowList, file.At("allowedMcpServers").Items()...)
 	}
-	if hasAllowList && !slices.ContainsFunc(allowList, func(item *jsontree.Node) bool { return item.Get("serverName") == nil }) {
+	isNameless := func(item *jsontree.Node) bool { return item.Get("serverName") == nil }
+	if hasAllowList && !slices.ContainsFunc(allowList, isNameless) {
 		s.allowed = map[string]bool{}
 		for _, item := range allowList {
 			s.allowed[item.Get("serverName").Str()] = true
@@ -41,6 +44,11 @@ func readServerSwitches(in *Input) serverSwitches {
 	}
 	if !in.OnMachine {
 		return s
+	}
+	for _, file := range in.ServerFiles() {
+		if file.Scope == settings.Managed {
+			s.managed = file
+		}
 	}
 	for _, part := range in.ConfigServers() {
 		if part.Scope != settings.Local {
@@ -62,12 +70,14 @@ func (s serverSwitches) reject(root *jsontree.Node, file string) {
 
 // skips says why claude passes over one definition, and looks for the next of that name.
 func (s serverSwitches) skips(server project.Server) *serverFault {
-	if cause := s.in.whyUnread(server.File); cause != "" {
+	cause := s.in.whyUnread(server.File)
+	if cause != "" {
 		return &serverFault{
 			effect: "is switched off by " + cause, cure: "Start the job without it, or name the server in --mcp-config.",
 		}
 	}
-	if file := s.rejected[project.InToolName(server.Name)]; file != "" && server.File.Scope == settings.Project {
+	file := s.rejected[project.InToolName(server.Name)]
+	if file != "" && server.File.Scope == settings.Project {
 		return listedIn("disabledMcpjsonServers", file)
 	}
 	return nil
@@ -75,11 +85,9 @@ func (s serverSwitches) skips(server project.Server) *serverFault {
 
 // stops says why claude starts no server of this name.
 func (s serverSwitches) stops(name string) *serverFault {
-	isManaged := func(file *project.ServerFile) bool { return file.Scope == settings.Managed }
-	files := s.in.serverFiles()
 	switch {
-	case len(files) > 0 && isManaged(files[0]) && files[0].Root.Get(project.ServersKey, name) == nil:
-		return &serverFault{effect: "is switched off by managed policy", cure: "Have it added to " + files[0].Name + "."}
+	case s.managed != nil && s.managed.Root.Get(project.ServersKey, name) == nil:
+		return &serverFault{effect: "is switched off by managed policy", cure: "Have it added to " + s.managed.Name + "."}
 	case s.denied[name] != "":
 		return listedIn("deniedMcpServers", s.denied[name])
 	case s.disabled[name] != "":

@@ -12,8 +12,11 @@ import (
 	"claude-preflight/preflight/internal/spelling"
 )
 
-// Each unknown name is compared with this many servers at most.
-const maxServersCompared = 200
+// These bound the search for a near name.
+const (
+	maxServersCompared = 50
+	maxNearName        = 64
+)
 
 var mcpUnknownServer = Check{
 	ID:  "mcp-unknown-server",
@@ -31,7 +34,8 @@ var mcpUnknownServer = Check{
 		noted := map[string]bool{}
 		for _, entry := range rules {
 			name := serverOfRule(entry)
-			if _, isKnown := slices.BinarySearch(names, name); isKnown {
+			_, isKnown := slices.BinarySearch(names, name)
+			if isKnown {
 				continue
 			}
 			f := finding.Finding{Location: entry.Locate(), Subject: entry.Text, Message: "no server of this name is configured"}
@@ -95,7 +99,11 @@ func knownServerNames(in *Input) []string {
 func nearServer(name string, known []string) string {
 	withoutDigits := func(text string) string { return strings.TrimRight(text, "0123456789") }
 	for _, candidate := range known {
-		isSlip := spelling.Fold(name) == spelling.Fold(candidate) || spelling.LikelyMeant(name, []string{spelling.Fold(candidate)}) != ""
+		if len(name) > maxNearName || len(candidate) > maxNearName {
+			continue
+		}
+		folded := spelling.Fold(candidate)
+		isSlip := spelling.Fold(name) == folded || spelling.LikelyMeant(name, []string{folded}) != ""
 		if isSlip && withoutDigits(name) != withoutDigits(candidate) {
 			return candidate
 		}

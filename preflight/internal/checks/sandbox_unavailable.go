@@ -51,7 +51,8 @@ func missingSandboxPrograms(in *Input) *finding.Finding {
 		Why:     "PATH has no " + strings.Join(missing, " and no ") + ".",
 		Cure:    "Install the packages bubblewrap and socat.",
 	}
-	if _, strict := in.Setting("sandbox.failIfUnavailable"); strict.Is(jsontree.True) {
+	_, strict := in.Setting("sandbox.failIfUnavailable")
+	if strict.Is(jsontree.True) {
 		f.Message = "claude will refuse to start"
 	}
 	return f
@@ -59,7 +60,8 @@ func missingSandboxPrograms(in *Input) *finding.Finding {
 
 // sandboxProgram returns the path of bwrap or socat, or "". It looks in morePath after the job's PATH.
 func sandboxProgram(in *Input, name, morePath string) string {
-	if _, configured := in.managedSetting("sandbox." + name + "Path"); configured != nil {
+	_, configured := in.managedSetting("sandbox." + name + "Path")
+	if configured != nil {
 		path, _ := exec.LookPath(configured.Str())
 		return path
 	}
@@ -73,7 +75,8 @@ func failingBubblewrap(in *Input) *finding.Finding {
 		return nil
 	}
 	var mountProc []string
-	if _, weaker := in.Setting("sandbox.enableWeakerNestedSandbox"); !weaker.Is(jsontree.True) {
+	_, weaker := in.Setting("sandbox.enableWeakerNestedSandbox")
+	if !weaker.Is(jsontree.True) {
 		mountProc = []string{"--proc", "/proc"}
 	}
 	complaint := tryBubblewrap(bwrap, mountProc)

@@ -80,7 +80,8 @@ func AgentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
 			PermissionMode:  file.Field("permissionMode").Text(),
 			File:            file,
 		}
-		if tools := file.Field("tools"); tools != nil {
+		tools := file.Field("tools")
+		if tools != nil {
 			agent.Tools = limitTo(tools.Tools())
 		}
 		agent.Flaw = agent.flaw()
@@ -130,7 +131,8 @@ func (p *Project) flagAgents() []*Agent {
 			DisallowedTools: toolsIn(node.Get("disallowedTools")),
 			PermissionMode:  node.Get("permissionMode").Str(),
 		}
-		if tools := node.Get("tools"); tools != nil {
+		tools := node.Get("tools")
+		if tools != nil {
 			agent.Tools = limitTo(toolsIn(tools))
 		}
 		agents = append(agents, agent)

@@ -125,7 +125,8 @@ func (p *Project) flagServerFile(value string) *ServerFile {
 		return parseServerFile(settings.Flag, source.Inline("--mcp-config", value))
 	}
 	path := shell.Call{Dir: p.Dir}.Path(value)
-	if file := p.ReadServerFile(settings.Flag, path); file != nil {
+	file := p.ReadServerFile(settings.Flag, path)
+	if file != nil {
 		return file
 	}
 	return &ServerFile{File: source.Inline(source.Name(p.Root, path), ""), Scope: settings.Flag, Broken: ErrNoFile}

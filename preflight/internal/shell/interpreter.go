@@ -13,21 +13,21 @@ type interpreter struct {
 	verb string
 	// switches are options that take no value, and leave the script where it is.
 	switches string
-	// exitsWith2 is true if that is the status when the script is missing.
-	exitsWith2 bool
+	// status is how it exits when the script is missing, or 0 if that is not known.
+	status int
 }
 
 var interpreters = map[string]interpreter{
-	"bash":   {switches: "-e -u -eu -x"},
+	"bash":   {switches: "-e -u -eu -x", status: 127},
 	"zsh":    {},
 	"sh":     {switches: "-e -u -eu -x"},
-	"dash":   {exitsWith2: true},
-	"python": {switches: "-u -B -I -S", exitsWith2: true},
-	"perl":   {exitsWith2: true},
+	"dash":   {},
+	"python": {switches: "-u -B -I -S", status: 2},
+	"perl":   {status: 2},
 	"ruby":   {},
-	"node":   {switches: "--no-warnings"},
+	"node":   {switches: "--no-warnings", status: 1},
 	"bun":    {verb: "run"},
-	"uv":     {verb: "run", switches: "-q --quiet --script --no-project", exitsWith2: true},
+	"uv":     {verb: "run", switches: "-q --quiet --script --no-project"},
 }
 
 func (c Call) interpreterName() string {
@@ -58,9 +58,12 @@ func (c Call) Script() string {
 	return ""
 }
 
-// ExitsWith2 reports whether the call's interpreter gives that status when it cannot open its script.
-func (c Call) ExitsWith2() bool {
-	return interpreters[c.interpreterName()].exitsWith2 || c.interpreterName() == "sh" && IsDash()
+// StatusWithoutScript is how the call's interpreter exits when it cannot open its script, or 0 if that is not known.
+func (c Call) StatusWithoutScript() int {
+	if c.interpreterName() == "sh" && IsDash() {
+		return 2
+	}
+	return interpreters[c.interpreterName()].status
 }
 
 // IsDash reports whether this machine's sh is dash, which has none of bash's extensions.

@@ -24,10 +24,13 @@ type Need struct {
 
 // adapts finds the signs of a line that looks for its programs first, or changes where they are found.
 var adapts = regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
-	`(?:\[|test) +(?:! +)?-[xferds] |\bPATH\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
+	`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|CLAUDE_PROJECT_DIR)\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
 
-var builtins = strings.Fields(`: . [ break cd command continue echo exit export false getopts kill local printf pwd
-	read readonly return set shift test times true ulimit umask unset wait`)
+var builtins = strings.Fields(`: . [ break builtin cd command continue disown echo exec exit false getopts jobs kill
+	mapfile popd printf pwd read readarray return set shift shopt test times true ulimit umask unalias unset wait`)
+
+// maxDepth bounds the work on nested commands.
+const maxDepth = 8
 
 // Needs returns the programs without which a hook cannot work. When in doubt, it leaves one out.
 func Needs(handler *jsontree.Node, at Place) []Need {
@@ -50,6 +53,7 @@ type needWalk struct {
 	// dir is empty once the line has changed to a directory that is not known.
 	dir      string
 	anchored bool
+	depth    int
 	needs    []Need
 }
 
@@ -60,11 +64,16 @@ func (w *needWalk) line(line string, decides bool) {
 	}
 }
 
-// statements lets the last one decide only if nothing but a cd comes before it.
+// statements lets the last one decide only if nothing before it can end the hook or answer for it.
 func (w *needWalk) statements(statements []*syntax.Stmt, decides bool) {
+	if w.depth == maxDepth {
+		return
+	}
+	w.depth++
+	defer func() { w.depth-- }()
 	for i, statement := range statements {
 		w.statement(statement, decides && i == len(statements)-1)
-		decides = decides && isCd(statement)
+		decides = decides && (isCd(statement) || isAssignment(statement))
 		if !isCd(statement) && mayChangeDir(statement) {
 			w.dir = ""
 		}
@@ -110,9 +119,11 @@ func (w *needWalk) call(call *syntax.CallExpr, decides bool) {
 		w.changeDir(words[1:])
 	case len(words) > 2 && (words[0] == "sh" || words[0] == "bash") && words[1] == "-c":
 		w.line(words[2], decides)
-	case !slices.Contains(builtins, words[0]) && words[0] != "exec" && !strings.HasPrefix(words[0], "-"):
+	case !slices.Contains(builtins, words[0]) && !strings.HasPrefix(words[0], "-"):
 		split := slices.DeleteFunc(slices.Clone(call.Args), func(word *syntax.Word) bool { return !w.at.splits(word) })
-		w.needs = append(w.needs, Need{Call{words, w.dir}, decides, w.anchored, w.at.values(split)})
+		need := Need{Call: Call{Words: words, Dir: w.dir}, Decides: decides, Anchored: w.anchored}
+		need.Split = w.at.values(split)
+		w.needs = append(w.needs, need)
 	}
 }
 
@@ -139,6 +150,11 @@ func (w *needWalk) changeDir(args []string) {
 func isCd(statement *syntax.Stmt) bool {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "cd"
+}
+
+func isAssignment(statement *syntax.Stmt) bool {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) == 0
 }
 
 // mayChangeDir reports whether there is a cd anywhere in the statement.

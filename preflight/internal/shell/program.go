@@ -52,7 +52,8 @@ const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 func (m Machine) Fault(call Call) *Fault {
 	program := call.Words[0]
 	if strings.Contains(program, "/") {
-		if fault := m.executableFault(call); fault != nil {
+		fault := m.executableFault(call)
+		if fault != nil {
 			return fault
 		}
 	} else if program != "" && !m.has(call.Dir, program) {
@@ -93,11 +94,11 @@ func (m Machine) executableFault(call Call) *Fault {
 	if !m.knows(path) {
 		return nil
 	}
-	if isAbsent(path) {
+	info, err := os.Stat(path)
+	if isAbsent(path) || err == nil && info.IsDir() {
 		return &Fault{Flaw: Missing, Path: path}
 	}
-	info, err := os.Stat(path)
-	if err != nil || info.IsDir() || unix.Access(path, unix.X_OK) != nil {
+	if unix.Access(path, unix.X_OK) != nil {
 		return &Fault{Flaw: NotExecutable, Path: path}
 	}
 	return m.shebangFault(call.Dir, path)

@@ -1,0 +1,102 @@
+package checks
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/preflight/internal/settings"
+)
+
+// enabledPlugin is an entry of enabledPlugins that wins.
+type enabledPlugin struct {
+	project.Plugin
+	file    *settings.File
+	setting *jsontree.Node
+	// declared is the marketplace's source in extraKnownMarketplaces, or nil.
+	declared   *jsontree.Node
+	declaredIn *settings.File
+	// isKnown is true if this machine has added the marketplace.
+	isKnown bool
+	isReady bool
+}
+
+// pluginStore is this machine's. For an audit it is an empty one.
+func (in *Input) pluginStore() *project.PluginStore {
+	if !in.OnMachine {
+		return in.PluginStore("", "")
+	}
+	dir := cmp.Or(in.StartupEnv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(in.UserDir, "plugins"))
+	return in.PluginStore(dir, in.StartupEnv("CLAUDE_CODE_PLUGIN_SEED_DIR"))
+}
+
+func (in *Input) enabledPlugins(store *project.PluginStore) []enabledPlugin {
+	var plugins []enabledPlugin
+	decided := map[string]bool{}
+	for _, file := range slices.Backward(in.Files) {
+		if !in.counts(file) {
+			continue
+		}
+		for _, setting := range file.At("enabledPlugins").Members() {
+			_, marketplace, _ := strings.Cut(setting.Key, "@")
+			isBuiltIn := slices.Contains(claudecode.BuiltInMarketplaces, marketplace)
+			if setting.Is(jsontree.True) && !decided[setting.Key] && !isBuiltIn {
+				plugin := enabledPlugin{file: file, setting: setting}
+				plugin.declaredIn, plugin.declared = in.marketplaceSource(marketplace)
+				plugin.Plugin, plugin.isReady = store.Find(setting.Key, plugin.declared)
+				plugin.isKnown = store.Knows(marketplace)
+				plugins = append(plugins, plugin)
+			}
+			decided[setting.Key] = true
+		}
+	}
+	return plugins
+}
+
+func (in *Input) marketplaceSource(name string) (*settings.File, *jsontree.Node) {
+	for _, file := range slices.Backward(in.Files) {
+		source := file.Root.Get("extraKnownMarketplaces", name, "source")
+		if source != nil && in.counts(file) {
+			return file, source
+		}
+	}
+	return nil, nil
+}
+
+// plugins returns every plugin that the job is meant to have.
+func (in *Input) plugins() []project.Plugin {
+	store := in.pluginStore()
+	plugins := store.AmongSkills()
+	for _, dir := range in.Flags.PluginDirs {
+		plugins = append(plugins, store.At(dir))
+	}
+	for _, enabled := range in.enabledPlugins(store) {
+		plugins = append(plugins, enabled.Plugin)
+	}
+	return plugins
+}
+
+// canBeFetched reports whether claude can get the plugin by itself as the job starts.
+func (p enabledPlugin) canBeFetched() bool {
+	return (p.declared != nil || p.isKnown) && !p.IsElsewhere()
+}
+
+// origin is the marketplace as `claude plugin marketplace add` takes it, or a placeholder.
+func (p enabledPlugin) origin() string {
+	const unknown = "SOURCE"
+	if p.declared == nil || p.declaredIn.IsLinkedOut() {
+		return unknown
+	}
+	path := p.declared.Get("path").Str()
+	// Otherwise claude would take it for a repository on GitHub.
+	if filepath.IsLocal(path) {
+		path = "./" + filepath.Clean(path)
+	}
+	origin := cmp.Or(p.declared.Get("repo").Str(), p.declared.Get("url").Str(), path, unknown)
+	return secret.Hide(settings.Shorten(origin))
+}
