@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -90,6 +91,9 @@ type debriefCommand struct {
 }
 
 func (c *debriefCommand) Run(a *app) error {
+	// Unlike the other commands, this one drops nearly all that it allocates.
+	previous := debug.SetMemoryLimit(64 << 20)
+	defer debug.SetMemoryLimit(previous)
 	options := preflight.Options{Dirs: c.Paths, Session: c.Session, Since: c.Since, MaxDenials: c.MaxDenials}
 	return a.carryOut(options, c.FindingFlags)
 }

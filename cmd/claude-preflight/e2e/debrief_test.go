@@ -207,6 +207,8 @@ func TestDebriefGivesEachCauseInEachForm(t *testing.T) {
 		equal(t, m.causesIn(w), want)
 		equal(t, otherFindings(w)[0], "guard-failed")
 		equal(t, m.causesIn(m.debrief(w.Sessions[0].Transcript)), want)
+		m.Write("../copy", m.Read(w.Sessions[0].Transcript))
+		equal(t, m.causesIn(m.debrief("../copy")), want)
 		equal(t, m.causesIn(m.debrief("../out")), want)
 		m.expect(1, "debrief", "read session "+w.Sessions[0].ID+", which ended ")
 
@@ -300,7 +302,10 @@ func TestDebriefChoosesSessions(t *testing.T) {
 		m.finishJob(asStream, []rig.Call{bash("touch first"), bash("touch first")}, nil)
 		first := m.debrief().Sessions[0].ID
 		m.Sh("mv ../out ../first")
-		m.finishJob("", nil, nil)
+		m.finishJob(asJSON, nil, nil)
+		m.Sh("cat ../first ../out >../both")
+		equal(t, len(m.finds("debrief ../both", "error call-denied").Sessions), 2)
+		m.finds("debrief ../both --session " + m.debrief().Sessions[0].ID)
 		m.Dir = long + "/a-b"
 		m.finishJob("", []rig.Call{bash("touch other")}, nil)
 		m.Dir = long + "/a/b"

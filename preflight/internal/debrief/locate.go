@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/probe"
 )
 
 // IsSessionID reports whether id can name a session. It becomes part of a path.
@@ -28,8 +29,8 @@ func (r Reader) ReadDir(dir string) ([]Session, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A file can be touched long after its last turn.
-		if s.Last.IsZero() || !s.Last.Before(r.Since) {
+		// A file can be touched long after its last turn, and it then has none in the period.
+		if r.Since.IsZero() || !s.isBlank() {
 			sessions = append(sessions, s)
 		}
 	}
@@ -46,8 +47,7 @@ func (r Reader) ReadDir(dir string) ([]Session, error) {
 }
 
 func (r Reader) readTranscript(path string) (Session, error) {
-	s := newSession(path)
-	s.Transcript = path
+	s := Session{Session: &probe.Session{}, File: path, Transcript: path}
 	for m, err := range records(path) {
 		if err != nil {
 			return s, err

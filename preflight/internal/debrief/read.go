@@ -42,7 +42,8 @@ func (s Session) Ended() time.Time {
 	return info.ModTime()
 }
 
-func newSession(file string) Session { return Session{Session: &probe.Session{}, File: file} }
+// isBlank is true of a transcript with neither a prompt nor an answer.
+func (s Session) isBlank() bool { return !s.HasTurns && s.Ending == "" }
 
 const maxSessions = 10_000
 
@@ -80,8 +81,8 @@ func (r Reader) ReadFile(name string, file io.Reader) ([]Session, error) {
 // split gives each message to its session. One without an id belongs to the session before it.
 func (r Reader) split(name string, file io.Reader) ([]Session, error) {
 	var sessions []Session
-	byID := map[string]*probe.Session{}
-	var current *probe.Session
+	places := map[string]int{}
+	current := 0
 	for m, err := range probe.Messages(file) {
 		if err != nil {
 			return nil, err
@@ -90,25 +91,22 @@ func (r Reader) split(name string, file io.Reader) ([]Session, error) {
 			continue
 		}
 		// A transcript is one session, though a fork's has the ids of its ancestors too.
-		id := m.SessionID
+		id, transcript := m.SessionID, ""
 		if m.RecordSession != "" {
-			id = name
+			id, transcript = name, name
 		}
-		if id != "" && (current == nil || current.ID != "") {
-			current = byID[id]
-		}
-		if current == nil {
-			sessions = append(sessions, newSession(name))
-			current = sessions[len(sessions)-1].Session
-		}
-		byID[id] = current
-		if len(sessions) > maxSessions {
+		place, isKnown := places[id]
+		switch {
+		case isKnown && id != "":
+			current = place
+		case len(sessions) == maxSessions:
 			return nil, errTooManySessions
+		case len(sessions) == 0, id != "" && sessions[current].ID != "":
+			current = len(sessions)
+			sessions = append(sessions, Session{Session: &probe.Session{}, File: name, Transcript: transcript})
 		}
-		if m.RecordSession != "" {
-			sessions[len(sessions)-1].Transcript = name
-		}
-		if err := r.addSince(current, m); err != nil {
+		places[id] = current
+		if err := r.addSince(sessions[current].Session, m); err != nil {
 			return nil, err
 		}
 	}
@@ -126,11 +124,15 @@ func (r Reader) addSince(s *probe.Session, m *probe.Message) error {
 // complete adds what other files know of the session. An output can lack denials and failed guards.
 func (r Reader) complete(s *Session) error {
 	if s.Transcript != "" {
-		if !s.HasTurns {
-			return fmt.Errorf("%s: the model never answered in it, so the job did not get started", s.File)
+		if s.isBlank() {
+			return fmt.Errorf("%s has no prompt and no answer, so the job did not start; see its log", s.File)
 		}
 		s.Failure = cmp.Or(s.Failure, s.Ending)
-		return addSubagents(s.Session, s.Transcript, period{from: r.Since})
+		original := s.Transcript
+		if _, err := os.Stat(subagentsOf(original)); err != nil {
+			original = r.find(s.ID) // This may be a copy.
+		}
+		return addSubagents(s.Session, original, period{from: r.Since})
 	}
 	if !s.HasResult {
 		return fmt.Errorf("%s: %w", s.File, errNoResult)

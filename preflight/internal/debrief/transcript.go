@@ -56,13 +56,16 @@ func addTranscript(s *probe.Session, path string, during period) error {
 	return nil
 }
 
-// addSubagents reads the transcripts in the folder that is named after the session's own.
+// subagentsOf returns the folder of the transcripts of a session's subagents.
+func subagentsOf(transcript string) string {
+	return filepath.Join(strings.TrimSuffix(transcript, extension), "subagents")
+}
+
 func addSubagents(s *probe.Session, transcript string, during period) error {
-	session, isNamedSo := strings.CutSuffix(transcript, extension)
-	if !isNamedSo {
+	if transcript == "" {
 		return nil
 	}
-	return filepath.WalkDir(filepath.Join(session, "subagents"), func(path string, entry fs.DirEntry, err error) error {
+	return filepath.WalkDir(subagentsOf(transcript), func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
