@@ -87,25 +87,28 @@ func TestLockSaysWhereItCannotFindTheCode(t *testing.T) {
 }
 
 func TestLockNoticesAndStaysQuiet(t *testing.T) {
-	const skill = `printf -- '---\nallowed-tools: Bash\n---\n' >`
+	put := func(file, text string) string {
+		return "mkdir -p " + filepath.Dir(file) + "; printf -- '" + text + "' >" + file
+	}
+	skill := func(dir string) string { return put(dir+"/commands/a.md", "---\nallowed-tools: Bash\n---\n") }
 	for name, c := range map[string]struct{ change, want string }{
 		"source files":           {"echo 2 >src/a.js; echo 2 >src/b.js; echo 2 >NOTES.md; echo 2 >CLAUDE.md", ""},
 		"logs":                   {"echo 2 >>out.txt; echo 2 >.claude/hooks/a.log", ""},
-		"caches":                 {"mkdir .claude/hooks/__pycache__; touch .claude/hooks/__pycache__/a.pyc", ""},
+		"caches":                 {put(".claude/hooks/__pycache__/a.pyc", ""), ""},
 		"a plugin's formatting":  {`echo '{ "hooks" : {} }' >hooks/hooks.json`, ""},
-		"a plain skill":          {`mkdir -p .claude/skills/a; printf -- '---\nname: a\n---\n' >.claude/skills/a/SKILL.md`, ""},
-		"a package's skill":      {"mkdir -p node_modules/a/.claude/commands;" + skill + "node_modules/a/.claude/commands/a.md", ""},
-		"an ignored skill":       {"mkdir -p build/.claude/commands;" + skill + "build/.claude/commands/a.md", ""},
-		"a worktree":             {"mkdir -p .claude/worktrees/a/.claude/hooks; touch .claude/worktrees/a/.claude/hooks/a", ""},
-		"a committed cache":      {"mkdir .claude/hooks/__pycache__; touch .claude/hooks/__pycache__/a.pyc; git add -fA", "error"},
+		"a plain skill":          {put(".claude/skills/a/SKILL.md", "---\nname: a\n---\n"), ""},
+		"a package's skill":      {skill("node_modules/a/.claude"), ""},
+		"an ignored skill":       {skill("build/.claude"), ""},
+		"a worktree":             {put(".claude/worktrees/a/.claude/hooks/a", ""), ""},
+		"a committed cache":      {put(".claude/hooks/__pycache__/a.pyc", "") + "; git add -fA", "error"},
 		"a committed log":        {"echo 2 >.claude/hooks/a.log; git add -fA", "error"},
-		"a committed package":    {"mkdir -p node_modules/.claude/commands;" + skill + "node_modules/.claude/commands/a.md; git add -fA", "error"},
-		"an untracked skill":     {"mkdir -p src/.claude/commands;" + skill + "src/.claude/commands/a.md", "error"},
-		"a linked nested folder": {"mkdir -p x/commands; ln -s ../x src/.claude;" + skill + "x/commands/a.md", "error"},
+		"a committed package":    {skill("node_modules/.claude") + "; git add -fA", "error"},
+		"an untracked skill":     {skill("src/.claude"), "error"},
+		"a linked nested folder": {skill("x") + "; ln -s ../x src/.claude", "error"},
 		"a script's mode":        {"chmod -x .claude/hooks/a", "error"},
 		"the plugin's parts":     {`echo '{}' >hooks/hooks.json`, "error"},
 		"what a manifest names":  {"echo 2 >extra/a.md", "error"},
-		"another plugin":         {"mkdir -p p/.claude-plugin; touch p/.claude-plugin/plugin.json", "error error"},
+		"another plugin":         {put("p/.claude-plugin/plugin.json", ""), "error error"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newTree(t)

@@ -124,7 +124,8 @@ func TestFilesKeepTheirCredentials(t *testing.T) {
 			"X-Team: hunter2", "postgres://me:hunter2@db/app"]},
 		"c": {"type": "http", "url": "https://c.test", "oauth": {"clientSecret": "hunter2"},
 			"headersHelper": "TOKEN=hunter2 ./headers"}}}`)
-	m.Write(settingsFile, `{"permissions": {"deny": ["Write(a)"]}, "apiKeyHelper": "get --password hunter2", "x": "hunter3",
+	m.Write(settingsFile, `{"permissions": {"deny": ["Write(a)"]}, "apiKeyHelper": "get --password hunter2",
+		"x": "hunter3",
 		"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./gone --token hunter2"}]}]}}`)
 	m.Write(".claude/agents/a.md", "---\nname: a\ndescription: b\nenv: {A: hunter2}\n"+
 		"mcpServers: [{d: {command: d, env: {A: hunter2}}}, {e: {command: e, args: [--token, hunter2]}}]\n---\n")
@@ -171,14 +172,15 @@ func TestFilesAreFixedExactlyOrNotAtAll(t *testing.T) {
 
 func TestFilesTakeMemoryThatFollowsTheirSize(t *testing.T) {
 	t.Parallel()
+	list := strings.Repeat("a,", 32_000)
 	newlines := strings.Repeat("\n", 16<<20-100)
 	for name, c := range map[string]struct {
 		file, content string
 		copies        int
 		says          string
 	}{
-		"lists":    {".claude/commands/%d.md", "---\nx: [" + strings.Repeat("a,", 32_000) + "]\n---\n", 100, "300,000"},
-		"tools":    {".claude/commands/%d.md", "---\nallowed-tools: " + strings.Repeat("a,", 32_000) + "\n---\n", 100, "300,000"},
+		"lists":    {".claude/commands/%d.md", "---\nx: [" + list + "]\n---\n", 100, "300,000"},
+		"tools":    {".claude/commands/%d.md", "---\nallowed-tools: " + list + "\n---\n", 100, "300,000"},
 		"aliases":  {".claude/commands/%d.md", "---\nx: &x [*x, *x]\n---\n", 1, "300,000"},
 		"settings": {settingsFile + "%.0s", newlines + "{,}", 1, "16777117"},
 		"servers":  {".mcp.json%.0s", newlines + "{,}", 1, "16777117"},

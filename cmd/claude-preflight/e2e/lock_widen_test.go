@@ -231,7 +231,8 @@ func TestLockSortsByWhatTrustSwitchesOn(t *testing.T) {
 	t.Parallel()
 	server := `{"type": "http", "url": "http://127.0.0.1:1", "headersHelper": "touch SCRATCH/app/ran"}`
 	agent := func(field string) lockFiles {
-		return lockFiles{settingsFile: `{"agent": "a"}`, ".claude/agents/a.md": "---\nname: a\ndescription: b\n" + field + "\n---\n"}
+		text := "---\nname: a\ndescription: b\n" + field + "\n---\n"
+		return lockFiles{settingsFile: `{"agent": "a"}`, ".claude/agents/a.md": text}
 	}
 	for enables, files := range map[string]lockFiles{
 		"1 agent hook":             agent(`hooks: {Stop: [{hooks: [{type: command, command: touch ran}]}]}`),

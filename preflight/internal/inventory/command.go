@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/shell"
@@ -46,7 +47,7 @@ func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) she
 	for _, argument := range handler.Get("args").Items() {
 		arguments = append(arguments, argument.Text)
 	}
-	for _, name := range variableName.FindAllString("PATH "+line+" "+strings.Join(arguments, " "), -1) {
+	for _, name := range variableName().FindAllString("PATH "+line+" "+strings.Join(arguments, " "), -1) {
 		if value, isSet := f.variables[name]; isSet && variables[name] == "" {
 			variables[name] = value
 		}
@@ -61,7 +62,9 @@ func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) she
 	return naming
 }
 
-var variableName = regexp.MustCompile(`\w+`)
+var variableName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\w+`)
+})
 
 // named takes each file of the repository that a command names, and notes if its code is not among them.
 func (f *fileTaker) named(item Item, naming shell.Naming) {

@@ -10,7 +10,7 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-// hooks takes each handler. It also takes whole what is not shaped as expected, since claude may reject the file for it.
+// hooks takes each handler. It also takes whole what has an odd shape, since claude may reject the file for it.
 func (t *taker) hooks(from Item, prefix string, events *jsontree.Node) {
 	for _, hook := range settings.Hooks(events) {
 		item := from

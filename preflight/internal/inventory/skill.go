@@ -48,7 +48,7 @@ func (t *taker) field(from Item, s *skill.Skill, field skill.Field, value *jsont
 	switch {
 	case s.IsAgent && key == "description" && value.Str() != "":
 		t.add(from, Field, prefix+key, nil) // Without one the agent does not exist, and nor do its limits.
-	case slices.Contains(claudecode.HarmlessFields, key) && !(s.IsAgent && key == "description"):
+	case slices.Contains(claudecode.HarmlessFields, key) && (!s.IsAgent || key != "description"):
 	case key == "name" && !s.IsAgent && value.Str() == filepath.Base(filepath.Dir(s.Path)):
 	case isToolList(value) && key == skill.AllowedTools && !s.IsAgent:
 		from.Grants = true

@@ -10,7 +10,10 @@ import (
 )
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`{"a": [1, "b", {"env": {"c": null}}], "a": true}`, "{\"a\": 1, // c\n}", `[1,]`, `{"a" 1}`, `"\x"`, "{} {}", "]"} {
+	for _, seed := range []string{
+		`{"a": [1, "b", {"env": {"c": null}}], "a": true}`, "{\"a\": 1, // c\n}",
+		`[1,]`, `{"a" 1}`, `"\x"`, "{} {}", "]",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -49,10 +49,10 @@ func secretSpans(text string, root *Node, broken *SyntaxError) []source.Span {
 	var spans []source.Span
 	root.findSecrets("", func(node *Node, masked string) {
 		// What comes before the first credential can stay, unless an escape makes its length unsure.
-		clear, _, _ := strings.Cut(masked, secret.Mask)
+		shown, _, _ := strings.Cut(masked, secret.Mask)
 		span := node.Span
-		if strings.HasPrefix(text[span.Start:], `"`+clear) {
-			span.Start += len(clear)
+		if strings.HasPrefix(text[span.Start:], `"`+shown) {
+			span.Start += len(shown)
 		}
 		spans = append(spans, span)
 	})

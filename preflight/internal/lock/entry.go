@@ -88,7 +88,8 @@ func sealed(item inventory.Item) Entry {
 	if item.Value != nil {
 		whole += canonical(item.Value.Canonical(nil))
 	}
-	return Entry{Kind: Linked, Scope: item.Scope, Name: strings.ToValidUTF8(item.File.Name, "\ufffd"), Digest: digestOf(whole)}
+	name := strings.ToValidUTF8(item.File.Name, "\ufffd")
+	return Entry{Kind: Linked, Scope: item.Scope, Name: name, Digest: digestOf(whole)}
 }
 
 func digestOf(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) }

@@ -23,7 +23,7 @@ var (
 		Doc: "Something that configures claude has changed since the lock was written",
 	}
 	// Unresolved is the kind of the findings about what a lock cannot hold.
-	Unresolved = finding.Kind{ID: "unlocked-code", Doc: "A command runs code that the lock cannot find, and so cannot record"}
+	Unresolved = finding.Kind{ID: "unlocked-code", Doc: "A command runs code that the lock cannot find"}
 )
 
 const (

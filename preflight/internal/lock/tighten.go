@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/inventory"
@@ -145,14 +146,16 @@ func (pr proof) isUnchanged(e Entry) bool {
 }
 
 // ordinaryCommand matches plain words that stay in the project, with at most a wildcard at the end.
-var ordinaryCommand = regexp.MustCompile(`^[\w.][\w.:@,+/-]*(?: [\w.-][\w.:@,+/-]*)*(?:[ :]?\*)?$`)
+var ordinaryCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\w.][\w.:@,+/-]*(?: [\w.-][\w.:@,+/-]*)*(?:[ :]?\*)?$`)
+})
 
 // isOrdinary is false for a command that an exact rule may approve and a wildcard does not, as with a variable in it.
 func isOrdinary(r rule.Rule) bool {
 	if r.Tool != "Bash" && r.Tool != "PowerShell" || r.Spec == "" {
 		return true
 	}
-	return ordinaryCommand.MatchString(r.Spec) && !strings.Contains(r.Spec, "..") && !r.NeedsExactAllow()
+	return ordinaryCommand().MatchString(r.Spec) && !strings.Contains(r.Spec, "..") && !r.NeedsExactAllow()
 }
 
 // place returns a slot's rule, and the set of rules that it is comparable with.

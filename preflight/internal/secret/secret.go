@@ -32,34 +32,37 @@ const (
 )
 
 var (
-	credentialName = regexp.MustCompile(`^` + name + `$`)
-	headerFlag     = regexp.MustCompile(`^` + header + `$`)
-	url            = regexp.MustCompile(`://[^\s"'<>]+`)
-	longWord       = regexp.MustCompile(`[\w+-]{20,}`)
+	credentialName = lazy(`^` + name + `$`)
+	headerFlag     = lazy(`^` + header + `$`)
+	url            = lazy(`://[^\s"'<>]+`)
+	longWord       = lazy(`[\w+-]{20,}`)
 	// reference matches what only points to a value: a variable, a path in the project, a wildcard.
-	reference = regexp.MustCompile(
+	reference = lazy(
 		`^["']?(?:(?i:bearer|basic|token) )?(?:(?:\$\w+|\$\{\w+\}|\.)"?(?:/[\w./-]*)?|\*|…)["']?$`)
 
-	// In each of these the first group is the credential. Most runs need none of them.
-	forms = sync.OnceValue(func() []*regexp.Regexp {
-		return []*regexp.Regexp{
-			regexp.MustCompile(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
-			regexp.MustCompile(`(?:^|[^\w.-])` + name + `=` + value),
-			regexp.MustCompile(`(?:^|\s)--?` + name + `[ \t]+` + value),
-			regexp.MustCompile(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
-			regexp.MustCompile(`(?:^|[^\w.-])` + name + `: +` + headerValue),
-			regexp.MustCompile(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
-			regexp.MustCompile(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
-			regexp.MustCompile(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
-			regexp.MustCompile(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
-			regexp.MustCompile(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
-			regexp.MustCompile(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
-		}
-	})
+	// In each of these the first group is the credential.
+	forms = []func() *regexp.Regexp{
+		lazy(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
+		lazy(`(?:^|[^\w.-])` + name + `=` + value),
+		lazy(`(?:^|\s)--?` + name + `[ \t]+` + value),
+		lazy(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
+		lazy(`(?:^|[^\w.-])` + name + `: +` + headerValue),
+		lazy(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
+		lazy(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
+		lazy(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
+		lazy(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
+		lazy(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
+		lazy(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
+	}
 )
 
+// lazy compiles a pattern on first use, since most runs need none.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
 // IsName reports whether a key, a variable or a flag is named like one that holds a credential.
-func IsName(text string) bool { return credentialName.MatchString(text) }
+func IsName(text string) bool { return credentialName().MatchString(text) }
 
 // Holds reports whether every value under this key of a settings file, a server or frontmatter is secret.
 func Holds(key string) bool {
@@ -83,11 +86,11 @@ func HideArgument(previous, argument string) string {
 	field, _, hasColon := strings.Cut(argument, ":")
 	isFlagged := strings.HasPrefix(previous, "-") && IsName(previous) && !strings.HasPrefix(argument, "--")
 	switch {
-	case reference.MatchString(argument):
+	case reference().MatchString(argument):
 		return argument
-	case hasColon && (headerFlag.MatchString(previous) || previous == "-u" || previous == "--user"):
+	case hasColon && (headerFlag().MatchString(previous) || previous == "-u" || previous == "--user"):
 		return Hide(field) + ":" + Mask
-	case isFlagged, headerFlag.MatchString(previous):
+	case isFlagged, headerFlag().MatchString(previous):
 		return Mask
 	}
 	// No shell splits an argument, so a credential may go on past a space.
@@ -105,21 +108,21 @@ func Find(text string) []Span {
 		spans = append(spans, Span{maxSearched, len(text)})
 		text = text[:maxSearched]
 	}
-	for _, form := range forms() {
-		for _, match := range form.FindAllStringSubmatchIndex(text, -1) {
+	for _, form := range forms {
+		for _, match := range form().FindAllStringSubmatchIndex(text, -1) {
 			spans = append(spans, Span{match[2], match[3]})
 		}
 	}
-	for _, match := range url.FindAllStringIndex(text, -1) {
+	for _, match := range url().FindAllStringIndex(text, -1) {
 		spans = append(spans, inURL(text, match[0]+len("://"), match[1])...)
 	}
-	for _, match := range longWord.FindAllStringIndex(text, -1) {
+	for _, match := range longWord().FindAllStringIndex(text, -1) {
 		if looksRandom(text[match[0]:match[1]]) {
 			spans = append(spans, Span{match[0], match[1]})
 		}
 	}
 	return Merge(slices.DeleteFunc(spans, func(span Span) bool {
-		return span.Start == span.End || span.End <= len(text) && reference.MatchString(text[span.Start:span.End])
+		return span.Start == span.End || span.End <= len(text) && reference().MatchString(text[span.Start:span.End])
 	}))
 }
 

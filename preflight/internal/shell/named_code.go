@@ -2,18 +2,15 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	shellName       = regexp.MustCompile(`^(?:ba|z|da|k)?sh$`)
-	interpreterName = regexp.MustCompile(`^(?:\.|source|python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|lua)$`)
-	shellTextFlag   = regexp.MustCompile(`^-[a-z]*c[a-z]*$`)
-	optionFlag      = regexp.MustCompile(`^-[a-z]*[oO]$`)
-	inlineFlags     = strings.Fields("-c -e -p -E --eval -Command")
-	dirFlags        = strings.Fields("-C --directory --cwd --prefix --project")
+	shellNames       = strings.Fields("sh bash zsh dash ksh")
+	interpreterNames = strings.Fields(". source node tsx ts-node ruby perl php pwsh lua")
+	inlineFlags      = strings.Fields("-c -e -p -E --eval -Command")
+	dirFlags         = strings.Fields("-C --directory --cwd --prefix --project")
 	// wrappers run the command that follows them.
 	wrappers = strings.Fields("env exec command nohup nice time timeout sudo xargs")
 	// runners find their code in a file or a package that the line does not name.
@@ -36,7 +33,7 @@ func (n *namer) program(words []string) {
 		n.dir = n.path(rest[len(rest)-1])
 	case name == "eval":
 		n.line(strings.Join(rest, " "))
-	case shellName.MatchString(name), interpreterName.MatchString(name):
+	case runsScripts(name):
 		n.interpreter(name, rest)
 	case slices.Contains(runners, name), slices.Contains(wrappers, name):
 		if slices.Contains(runners, name) {
@@ -49,9 +46,19 @@ func (n *namer) program(words []string) {
 	}
 }
 
+func runsScripts(name string) bool {
+	return slices.Contains(slices.Concat(shellNames, interpreterNames), name) || strings.HasPrefix(name, "python")
+}
+
+func hasShortFlag(word, letters string) bool {
+	return strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.ContainsAny(word, letters)
+}
+
+func isTextFlag(word string) bool { return hasShortFlag(word, "c") }
+
 func isProgram(word string) bool {
 	name := filepath.Base(word)
-	isKnown := shellName.MatchString(name) || interpreterName.MatchString(name) || slices.Contains(runners, name)
+	isKnown := runsScripts(name) || slices.Contains(runners, name)
 	return word != "." && !strings.Contains(word, "=") && (isKnown || strings.ContainsAny(word, "/"+unknown))
 }
 
@@ -66,13 +73,13 @@ func (n *namer) interpreter(name string, arguments []string) {
 			break
 		}
 	}
-	isShell := shellName.MatchString(name)
+	isShell := slices.Contains(shellNames, name)
 	for i, argument := range arguments {
 		previous := arguments[max(0, i-1)]
 		switch {
-		case strings.HasPrefix(argument, "-"), isShell && optionFlag.MatchString(previous):
+		case strings.HasPrefix(argument, "-"), isShell && hasShortFlag(previous, "oO"):
 			continue
-		case isShell && slices.ContainsFunc(arguments[:i], shellTextFlag.MatchString):
+		case isShell && slices.ContainsFunc(arguments[:i], isTextFlag):
 			n.line(argument)
 		case !isShell && slices.Contains(inlineFlags, previous):
 			n.Doubt = "its inline code can load more"

@@ -7,7 +7,9 @@ import (
 )
 
 func FuzzNamedBy(f *testing.F) {
-	for _, seed := range []string{`A=b; cd "$A" && bash -lc 'python3 -m a.b ${C:-d}'`, "env -C a sh <b", "eval eval $(pwd)"} {
+	for _, seed := range []string{
+		`A=b; cd "$A" && bash -lc 'python3 -m a.b ${C:-d}'`, "env -C a sh <b", "eval eval $(pwd)",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {

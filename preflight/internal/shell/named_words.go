@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -18,12 +19,14 @@ const (
 	TopLevel = "git rev-parse --show-toplevel"
 )
 
-var braced = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+var braced = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+})
 
 // substitute fills in ${NAME} and ${NAME:-default}, as claude does where no shell is involved.
 func (n *namer) substitute(text string) string {
-	return braced.ReplaceAllStringFunc(text, func(reference string) string {
-		match := braced.FindStringSubmatch(reference)
+	return braced().ReplaceAllStringFunc(text, func(reference string) string {
+		match := braced().FindStringSubmatch(reference)
 		return n.variable(match[1], match[2])
 	})
 }
@@ -140,7 +143,8 @@ func (n *namer) code(word string) {
 func (n *namer) mention(word string) {
 	pieces := strings.FieldsFunc(word, func(char rune) bool { return strings.ContainsRune(" \t\n\"'=(),;:@<|&", char) })
 	// A star alone is as likely a pattern of case or of a regular expression as it is all files.
-	n.add(false, slices.DeleteFunc(append(pieces, word), func(piece string) bool { return piece == "*" || piece == ".*" })...)
+	isStar := func(piece string) bool { return piece == "*" || piece == ".*" }
+	n.add(false, slices.DeleteFunc(append(pieces, word), isStar)...)
 }
 
 // add also tries each word from where the line started, since a cd may have been in a subshell.

@@ -7,7 +7,8 @@ import (
 
 func FuzzFrontmatter(f *testing.F) {
 	for _, seed := range []string{
-		"---\nallowed-tools: Read\n---\n", "\n---\r\na: b: c\r\nallowed-tools:\r\n\t- &x Bash(a *)\r\n---", "---\n[\n", "---\n---", "---\na: [a] [b] --- c\n---",
+		"---\nallowed-tools: Read\n---\n", "\n---\r\na: b: c\r\nallowed-tools:\r\n\t- &x Bash(a *)\r\n---",
+		"---\n[\n", "---\n---", "---\na: [a] [b] --- c\n---",
 	} {
 		f.Add(seed)
 	}

@@ -3,12 +3,15 @@ package skill
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/source"
 )
 
-var mention = regexp.MustCompile(`(?i)\b(?:env|headers|args)['"]?\s*:`)
+var mention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:env|headers|args)['"]?\s*:`)
+})
 
 // secretSpans returns the places in frontmatter that may hold credentials. It goes by lines and their indentation,
 // so that it works on broken YAML too.
@@ -30,7 +33,7 @@ func secretSpans(text string) []source.Span {
 		for _, span := range secret.Find(line) {
 			spans = append(spans, source.Span{Start: start + span.Start, End: start + span.End})
 		}
-		match := mention.FindStringIndex(line)
+		match := mention().FindStringIndex(line)
 		if match != nil {
 			blockIndent = indent
 			inFlow = strings.Count(line, "{")+strings.Count(line, "[") > strings.Count(line, "}")+strings.Count(line, "]")
