@@ -65,7 +65,7 @@ func (s *stage) tryCanaries(dir string) error {
 func (s *stage) settle(ruling Ruling, canaries []canary) error {
 	tried := canaries[0]
 	// The sandbox fails the first command before it reaches the shell, which shows nothing.
-	if sandboxFailure.MatchString(ruling.text) {
+	if sandboxFailure().MatchString(ruling.text) {
 		var err error
 		ruling, err = s.playOne(tried.Call, true)
 		if err != nil {

@@ -3,6 +3,7 @@ package probe
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // Ruling is what became of one call in a rehearsal. [Signals.Cause] says why it was refused, if it was.
@@ -35,7 +36,7 @@ const (
 	exitNotExecutable = 126
 )
 
-var jailRefusal = regexp.MustCompile(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
+var jailRefusal = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
 
 // Blocks reports whether the hook's exit code stops the call.
 func (h HookRun) Blocks() bool { return h.ExitCode == exitBlocks }
@@ -45,13 +46,13 @@ func (h HookRun) FailsOpen() bool { return h.ExitCode != 0 && !h.Blocks() }
 
 // HitTheJail reports whether the hook seems to have broken only because it could not write or connect.
 func (h HookRun) HitTheJail() bool {
-	return h.FailsOpen() && h.ExitCode != exitNotExecutable && jailRefusal.MatchString(h.Stderr)
+	return h.FailsOpen() && h.ExitCode != exitNotExecutable && jailRefusal().MatchString(h.Stderr)
 }
 
 // InputProblem returns claude's words if it rejected the call's input, which it does before it judges a call.
 // They are never a tool's output.
 func (r Ruling) InputProblem() string {
-	if noSuchAgent.MatchString(r.text) {
+	if noSuchAgent().MatchString(r.text) {
 		return oneLine(r.text)
 	}
 	text, isRejection := strings.CutPrefix(r.text, "<tool_use_error>")
@@ -82,6 +83,11 @@ func (r Ruling) wantsReadFirst() bool {
 }
 
 var (
-	sandboxFailure = regexp.MustCompile(`^Sandbox is \w+ but failed to initialize`)
-	noSuchAgent    = regexp.MustCompile(`^Agent type '[^']*' not found`)
+	sandboxFailure = lazyPattern(`^Sandbox is \w+ but failed to initialize`)
+	noSuchAgent    = lazyPattern(`^Agent type '[^']*' not found`)
 )
+
+// lazyPattern compiles on first use, so that a run without tests starts no slower.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,13 +15,13 @@ import (
 
 // keptVariable matches those of the job's variables that a jailed claude gets: they say where files and
 // programs are, or bear on a verdict. Any other could be a credential.
-var keptVariable = regexp.MustCompile(`^(HOME|PATH|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|CI|GITHUB_(ACTIONS|WORKSPACE)|` +
+var keptVariable = lazyPattern(`^(HOME|PATH|USER|LOGNAME|LANG|LC_[A-Z]+|TZ|CI|GITHUB_(ACTIONS|WORKSPACE)|` +
 	`XDG_(CONFIG|DATA|CACHE|STATE)_HOME|(ASDF|MISE)_(DATA_)?DIR|NVM_DIR|VOLTA_HOME|PYENV_ROOT|VIRTUAL_ENV|` +
 	`PYTHONPATH|NODE_PATH|LD_LIBRARY_PATH|IS_SANDBOX|CLAUDE_CONFIG_DIR|USE_BUILTIN_RIPGREP|ANTHROPIC_MODEL|` +
 	`CLAUDE_CODE_(BUBBLEWRAP|CUSTOM_OAUTH_URL|PLUGIN_SEED_DIR|SYNC_PLUGIN_INSTALL))$`)
 
 // steeringVariable matches the variables that steer claude, its runtime, its shell or its loader.
-var steeringVariable = regexp.MustCompile(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENABLE_|USE_|MCP_|OTEL_|API_|MAX_|` +
+var steeringVariable = lazyPattern(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENABLE_|USE_|MCP_|OTEL_|API_|MAX_|` +
 	`LD_|GLIBC_|GCONV_|BUN_|JSC_|NODE_(OPTIONS|EXTRA|TLS)|BASH|GIT_|RIPGREP_|XDG_)|_PROXY$|` +
 	`^(HOME|SHELL|SHELLOPTS|ENV|ZDOTDIR|IS_SANDBOX|DEBUG)$`)
 
@@ -75,7 +74,7 @@ func (c Claude) keptVariables() map[string]string {
 	kept := map[string]string{}
 	for _, variable := range c.offlineEnv() {
 		name, value, _ := strings.Cut(variable, "=")
-		if keptVariable.MatchString(name) {
+		if keptVariable().MatchString(name) {
 			kept[name] = value
 		}
 	}
@@ -109,7 +108,7 @@ func pinnedVariables(url, scratch, shell string) map[string]string {
 func (r Rehearsal) stageSettings(pinned, variables map[string]string) ([]byte, error) {
 	env := map[string]string{}
 	for name, value := range r.SettingsEnv {
-		if !r.RunHooks || steeringVariable.MatchString(name) {
+		if !r.RunHooks || steeringVariable().MatchString(name) {
 			value = variables[name]
 		}
 		env[name] = value

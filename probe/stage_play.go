@@ -82,7 +82,7 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 			if signals.IsAnswered && !ruling.IsAnswered {
 				ruling.Hooks, hooks = hooks, nil
 				ruling.text = message.errorText(signals.ID)
-				s.hasSandbox = s.hasSandbox || sandboxFailure.MatchString(ruling.text)
+				s.hasSandbox = s.hasSandbox || sandboxFailure().MatchString(ruling.text)
 				open--
 			}
 			ruling.Signals = ruling.With(signals)

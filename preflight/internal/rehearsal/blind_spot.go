@@ -1,7 +1,6 @@
 package rehearsal
 
 import (
-	"regexp"
 	"slices"
 
 	"claude-preflight/preflight/internal/jsontree"
@@ -38,12 +37,12 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 }
 
 // setsVariable matches a loop's variable, and an assignment that is not the prefix of a command.
-var setsVariable = regexp.MustCompile(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
+var setsVariable = lazyPattern(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
 
 func (e *explainer) setsExportedVariable(call Call) bool {
 	if call.Tool != "Bash" {
 		return false
 	}
-	matches := setsVariable.FindAllStringSubmatch(call.target(e.anchors()), -1)
+	matches := setsVariable().FindAllStringSubmatch(call.target(e.anchors()), -1)
 	return slices.ContainsFunc(matches, func(match []string) bool { return e.Getenv(match[1]+match[2]) != "" })
 }

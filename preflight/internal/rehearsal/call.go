@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -29,11 +28,11 @@ type Call struct {
 func (c Call) String() string { return rule.Format(c.Tool, c.Argument) }
 
 // A shell group starts with a brace too, but never with a brace and a key.
-var objectStart = regexp.MustCompile(`^\{\s*("[^"]*"\s*:|\}$)`)
+var objectStart = lazyPattern(`^\{\s*("[^"]*"\s*:|\}$)`)
 
 func (c Call) isJSON() bool {
 	if c.Tool == "Bash" || c.isPath() {
-		return objectStart.MatchString(c.Argument)
+		return objectStart().MatchString(c.Argument)
 	}
 	return strings.HasPrefix(c.Argument, "{")
 }

@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -89,7 +88,7 @@ func addRules(list settings.List, rules ...string) string {
 }
 
 // A deny rule matches past these, and they can hold a credential.
-var leadingAssignments = regexp.MustCompile(`^(\w+=[\w./:-]* +)+`)
+var leadingAssignments = lazyPattern(`^(\w+=[\w./:-]* +)+`)
 
 var (
 	escapeCommand = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace
@@ -111,7 +110,7 @@ func (e *explainer) ruleFor(call Call) string {
 	case call.Tool == "WebSearch":
 		return call.Tool
 	case call.Tool == "Bash":
-		target = leadingAssignments.ReplaceAllString(target, "")
+		target = leadingAssignments().ReplaceAllString(target, "")
 	}
 	return rule.Format(call.Tool, escapeCommand(target))
 }

@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"claude-preflight/preflight/internal/claudecode"
@@ -91,7 +90,7 @@ func exampleCommand(spec string) string {
 	return strings.TrimSpace(strings.ReplaceAll(spec, "*", filler))
 }
 
-var globPart = regexp.MustCompile(`\\.|\*\*/|\*+|\?|\[[^!^\]][^\]]*\]`)
+var globPart = lazyPattern(`\\.|\*\*/|\*+|\?|\[[^!^\]][^\]]*\]`)
 
 func (j Job) examplePath(r rule.Placed) string {
 	r.Spec = strings.TrimPrefix(r.Spec, "!")
@@ -108,7 +107,7 @@ func (j Job) examplePath(r rule.Placed) string {
 	case source.Within(j.Home, pattern):
 		prefix, pattern = "~/", source.Name(j.Home, pattern)
 	}
-	return prefix + globPart.ReplaceAllStringFunc(pattern, func(part string) string {
+	return prefix + globPart().ReplaceAllStringFunc(pattern, func(part string) string {
 		switch {
 		case part == "**/":
 			return ""

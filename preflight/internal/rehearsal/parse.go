@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -112,7 +113,7 @@ var (
 	errNotText = errors.New("this line is not text; save the file as UTF-8, with a line feed after each test")
 )
 
-var toolName = regexp.MustCompile(`^[A-Za-z][\w.*-]*`)
+var toolName = lazyPattern(`^[A-Za-z][\w.*-]*`)
 
 // ParseLine reads one test. Its error has the form "problem; cure".
 func ParseLine(line string) (Test, error) {
@@ -128,7 +129,7 @@ func ParseLine(line string) (Test, error) {
 	}
 
 	rest := strings.TrimSpace(line[len(word):])
-	tool := toolName.FindString(rest)
+	tool := toolName().FindString(rest)
 	if tool == "" {
 		return Test{}, errNoTool
 	}
@@ -172,4 +173,9 @@ func argumentOf(text string) (string, error) {
 func startsComment(text string) bool {
 	trimmed := strings.TrimLeftFunc(text, unicode.IsSpace)
 	return trimmed != text && strings.HasPrefix(trimmed, "#")
+}
+
+// lazyPattern compiles on first use, so that a run without tests starts no slower.
+func lazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -3,13 +3,12 @@
 package jail
 
 import (
-	"debug/elf"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -75,17 +74,35 @@ func (l Limits) rules() []landlock.Rule {
 	}
 }
 
-// loaderOf returns the dynamic loader that the program names, if it names one.
+// loaderOf returns the dynamic loader that a 64-bit program names, if it names one.
+// Package debug/elf would add far more to our binary than these few fields do.
 func loaderOf(program string) []string {
-	file, err := elf.Open(program)
+	file, err := os.Open(program)
 	if err != nil {
 		return nil
 	}
 	defer file.Close()
-	for _, segment := range file.Progs {
-		if segment.Type == elf.PT_INTERP {
-			name, _ := io.ReadAll(io.LimitReader(segment.Open(), unix.PathMax))
-			return []string{strings.TrimRight(string(name), "\x00")}
+	read := func(offset uint64, into any) bool {
+		return binary.Read(io.NewSectionReader(file, int64(offset), unix.PathMax), binary.LittleEndian, into) == nil
+	}
+
+	var header struct {
+		_                     [32]byte
+		Segments              uint64
+		_                     [14]byte
+		SegmentSize, Quantity uint16
+	}
+	var segment struct {
+		Type, _              uint32
+		Offset, _, _, Length uint64
+	}
+	const namesLoader = 3 // PT_INTERP
+	read(0, &header)
+	for i := range uint64(header.Quantity) {
+		if read(header.Segments+i*uint64(header.SegmentSize), &segment) && segment.Type == namesLoader {
+			name := make([]byte, min(segment.Length, unix.PathMax))
+			read(segment.Offset, name)
+			return []string{unix.ByteSliceToString(name)}
 		}
 	}
 	return nil
