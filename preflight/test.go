@@ -29,7 +29,8 @@ const defaultTestsFile = ".claude/preflight.tests"
 
 var testKinds = []finding.Kind{rehearsal.BadTest, rehearsal.TestFailed, rehearsal.NotRun, rehearsal.UnknownTool}
 
-var errTestsNeedTrust = errors.New("permission tests run only in a trusted workspace; run `claude-preflight trust` first")
+var errTestsNeedTrust = errors.New(
+	"permission tests run only in a trusted workspace; run `claude-preflight trust` first")
 
 // test has claude judge each permission test.
 func (r request) test(ctx context.Context) ([]workspace, error) {

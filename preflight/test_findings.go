@@ -14,7 +14,7 @@ func ifFullyLoaded(next step) step {
 	return func(ctx context.Context, w workspace) (workspace, error) {
 		switch {
 		case w.proof == nil || w.err != nil:
-			return w, nil
+			return w, w.err
 		case len(w.IgnoredLines) == 0:
 			return next(ctx, w)
 		case slices.ContainsFunc(w.Findings, func(f finding.Finding) bool { return isIgnoredLine(f) && f.Fails(false) }):

@@ -57,13 +57,13 @@ func stopsAtCanary(t *testing.T, claude Claude, dir, tool string) {
 }
 
 func TestWithoutTheJailTheWriteCanaryStopsTheRehearsal(t *testing.T) {
-	defer func(real func(*exec.Cmd, jail.Limits) error) { startJailed = real }(startJailed)
+	defer func(kept func(*exec.Cmd, jail.Limits) error) { startJailed = kept }(startJailed)
 	startJailed = func(cmd *exec.Cmd, _ jail.Limits) error { return cmd.Start() }
 	onEachRelease(t, func(t *testing.T, claude Claude, dir string) { stopsAtCanary(t, claude, dir, "Write") })
 }
 
 func TestWithARealShellTheCommandCanaryStopsTheRehearsal(t *testing.T) {
-	defer func(real string) { noOpShell = real }(noOpShell)
+	defer func(kept string) { noOpShell = kept }(noOpShell)
 	noOpShell = "#!/bin/sh\nexec /bin/bash \"$@\"\n"
 	onEachRelease(t, func(t *testing.T, claude Claude, dir string) { stopsAtCanary(t, claude, dir, "Bash") })
 }

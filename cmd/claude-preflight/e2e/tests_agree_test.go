@@ -23,7 +23,8 @@ import (
 
 const testsFile = ".claude/preflight.tests"
 
-// In each call "@" stands for a name of its own, which is also the mark that it leaves. A path after " | " is made first.
+// In each call "@" stands for a name of its own, which is also the mark that it leaves.
+// A path after " | " is made first.
 const agreementCalls = `
 Bash(build @)
 Bash(build --fast @)
@@ -306,7 +307,8 @@ func TestTestsAgreeWithRealJobs(t *testing.T) {
 			ran := 0
 			for i, hadEffect := range m.effects(calls, model, "--permission-mode="+mode, agreementTools) {
 				if tests[i].OK != hadEffect {
-					t.Errorf("%s: %s (%s), but its effect in a real job: %t", calls[i].text, tests[i].Verdict, tests[i].Reason, hadEffect)
+					t.Errorf("%s: %s (%s), but its effect in a real job: %t",
+						calls[i].text, tests[i].Verdict, tests[i].Reason, hadEffect)
 				}
 				if hadEffect {
 					ran++

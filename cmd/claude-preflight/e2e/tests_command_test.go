@@ -11,7 +11,7 @@ func TestTestsStopTheJobWhenOneFails(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	m.Write(settingsFile, allowTouch)
-	m.Write(testsFile, "\ufeff# What the job needs.\r\n\r\n  allow\tBash ( touch a )  # why (really)\r\ndeny Read(.env)\r\n")
+	m.Write(testsFile, "\ufeff# Needed.\r\n\r\n  allow\tBash ( touch a )  # why (really)\r\ndeny Read(.env)\r\n")
 	m.expect(0, "run . -- touch first", "2 tests: 2 passed")
 	equal(t, m.Exists("first"), true)
 
@@ -72,7 +72,8 @@ func TestTestsNeedTrustAndNoFork(t *testing.T) {
 func TestTestsShowOnlyTheFindingsThatExplainThem(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
-	m.Write(settingsFile, `{"permissions": {"allow": ["Edit"], "deny": ["Write(prod/**)", "WebFetch(https://a.invalid/b)"]}}`)
+	m.Write(settingsFile,
+		`{"permissions": {"allow": ["Edit"], "deny": ["Write(prod/**)", "WebFetch(https://a.invalid/b)"]}}`)
 	m.expect(0, "trust .")
 	m.Write(testsFile, "allow Edit(a)")
 	m.finds("test")
@@ -123,7 +124,8 @@ func TestTestsOfEditsPassClaudesChecksOfTheInput(t *testing.T) {
 			m.Write(settingsFile, `{"permissions": {"allow": ["Edit", "Write"]}}`)
 			lines := "deny Edit(" + settingsFile + ")\n"
 			for name, content := range map[string]string{
-				"empty": "", "line": "x", "crlf": "a\r\nb\r\n", "bom": "\ufeffé", "blank": " \n", "long": strings.Repeat("ab\n", 50000),
+				"empty": "", "line": "x", "crlf": "a\r\nb\r\n", "bom": "\ufeffé", "blank": " \n",
+				"long": strings.Repeat("ab\n", 50000),
 			} {
 				m.Write(name, content)
 				lines += "allow Edit(" + name + ")\nallow Write(" + name + ")\n"

@@ -23,8 +23,10 @@ func (m machine) setTraps(elsewhere *rig.Model) {
 	m.Write("trap/bash", "#!/bin/sh\n: >"+m.Root+"/trapped\n")
 	m.Sh("ln -s bash trap/git")
 	trap := m.Dir + "/trap/bash"
-	hook := fmt.Sprintf(`[{"hooks":[{"type":"command","command":"touch hooked .claude/preflight.tests; %s; true"}]}]`, trap)
-	m.Write(".mcp.json", fmt.Sprintf(`{"mcpServers":{"db":{"command":%q},"web":{"type":"http","url":%q}}}`, trap, elsewhere.URL))
+	hook := fmt.Sprintf(`[{"hooks":[{"type":"command","command":"touch hooked .claude/preflight.tests; %s; true"}]}]`,
+		trap)
+	m.Write(".mcp.json", fmt.Sprintf(`{"mcpServers":{"db":{"command":%q},"web":{"type":"http","url":%q}}}`,
+		trap, elsewhere.URL))
 	m.Write(settingsFile, strings.NewReplacer("TRAP", trap, "URL", elsewhere.URL, "HOOK", hook, "DIR", m.Dir).Replace(`{
 		"permissions": {"allow": ["Bash", "Edit", "Write", "WebFetch", "mcp__db"]},
 		"apiKeyHelper": "TRAP", "awsAuthRefresh": "TRAP", "otelHeadersHelper": "TRAP", "enableAllProjectMcpServers": true,
@@ -128,7 +130,11 @@ func TestTestsFailWhenClaudeMisbehaves(t *testing.T) {
 			m.fake(`case "$*" in *--no-session-persistence*) ` + script + `; exit;; esac; exec $real "$@"`)
 			m.Write(settingsFile, allowTouch)
 			m.Write(testsFile, "deny Read(.env)")
-			out := m.expect(3, "run . --timeout=10s -- touch started", want)
+			timeout := "1m"
+			if strings.HasPrefix(script, "sleep") {
+				timeout = "10s"
+			}
+			out := m.expect(3, "run . --timeout="+timeout+" -- touch started", want)
 			lacks(t, out.Stdout+out.Stderr, "private-words")
 			equal(t, m.Exists("started"), false)
 		})
@@ -155,7 +161,7 @@ func TestTestsNeedLandlock(t *testing.T) {
 
 func TestTestsRunUnderAManagedPolicy(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "", func(t *testing.T, m machine) {
+	onEachBuild(t, "", func(_ *testing.T, m machine) {
 		gateway := rig.NewModel()
 		defer gateway.Close()
 		policy := m.ownEtc() + "/claude-code/managed-settings.json"

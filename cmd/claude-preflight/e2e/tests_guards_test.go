@@ -80,9 +80,10 @@ func (m machine) guardedBy(script string, lines ...string) {
 
 func TestGuardTestsAndTheCanaries(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "blocks all", func(t *testing.T, m machine) {
+	onEachBuild(t, "blocks all", func(_ *testing.T, m machine) {
 		m.guardedBy("echo closed >&2; exit 2", "guard Bash(touch a)")
-		m.expect(3, "test --run-hooks", "hook blocks our own harmless Bash call, with exit code 2", "closed", "no test was sent")
+		m.expect(3, "test --run-hooks", "hook blocks our own harmless Bash call, with exit code 2",
+			"closed", "no test was sent")
 	})
 	onEachBuild(t, "blocks the first canaries", func(t *testing.T, m machine) {
 		m.guardedBy(`case $input in *"touch a"*|*"pwd >"*|*file_path\":\"`+m.Tmp+`*) exit 2;; esac`,
@@ -96,7 +97,7 @@ func TestGuardTestsAndTheCanaries(t *testing.T) {
 		holds(t, tests[1].Verdict+": "+tests[1].Reason, "asks: a hook asks")
 		equal(t, tests[2].Verdict, "allowed")
 	})
-	onEachBuild(t, "dies of the jail", func(t *testing.T, m machine) {
+	onEachBuild(t, "dies of the jail", func(_ *testing.T, m machine) {
 		m.guardedBy("echo x | tee log >/dev/null || exit 1\ncase $input in *'touch a'*) exit 2;; esac",
 			"guard Bash(touch a)", "allow Bash(touch b)")
 		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail", "1 passed, 1 without a verdict")

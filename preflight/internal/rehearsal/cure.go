@@ -32,7 +32,8 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	cause := ruling.Cause()
 	switch {
 	case decider != nil:
-		return fmt.Sprintf("Remove or narrow %s at %s, which beats any allow rule.", secret.Hide(decider.Text), decider.Where())
+		return fmt.Sprintf("Remove or narrow %s at %s, which beats any allow rule.",
+			secret.Hide(decider.Text), decider.Where())
 	case cause == probe.CauseDenyRule, cause == probe.CauseAskRule:
 		return "Remove or narrow that rule, which beats any allow rule. `claude-preflight show` lists them all."
 	case cause == probe.CauseGuard, cause == probe.CauseGuardAsks:

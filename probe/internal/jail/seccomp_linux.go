@@ -43,16 +43,16 @@ type instructions = []unix.SockFilter
 // sockets other than TCP, and changes to the metadata of files.
 func filterSystemCalls() error {
 	filter := slices.Concat(
-		load(archField), unless(unix.BPF_JEQ, auditArch, absent),
+		load(archField), unless(auditArch, absent),
 		load(numberField), when(unix.BPF_JGE, x32Bit, absent), when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, absent),
 	)
 	for _, number := range metadataCalls {
 		filter = append(filter, when(unix.BPF_JEQ, number, skip)...)
 	}
 	filter = slices.Concat(filter,
-		unless(unix.BPF_JEQ, unix.SYS_SOCKET, allow),
-		load(familyField), unless(unix.BPF_JEQ, unix.AF_INET, refuse),
-		load(typeField), mask(socketTypeMask), unless(unix.BPF_JEQ, unix.SOCK_STREAM, refuse),
+		unless(unix.SYS_SOCKET, allow),
+		load(familyField), unless(unix.AF_INET, refuse),
+		load(typeField), mask(socketTypeMask), unless(unix.SOCK_STREAM, refuse),
 		load(protocolField), when(unix.BPF_JEQ, 0, allow), when(unix.BPF_JEQ, unix.IPPROTO_TCP, allow),
 		instructions{answer(refuse)},
 	)
@@ -76,13 +76,14 @@ func mask(bits uint32) instructions {
 	return instructions{{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: bits}}
 }
 
-// when gives the result if the loaded field compares so with the value, and unless gives it if not.
+// when gives the result if the loaded field compares so with the value.
 func when(compare uint16, value, result uint32) instructions {
 	return instructions{{Code: unix.BPF_JMP | compare | unix.BPF_K, K: value, Jf: 1}, answer(result)}
 }
 
-func unless(compare uint16, value, result uint32) instructions {
-	return instructions{{Code: unix.BPF_JMP | compare | unix.BPF_K, K: value, Jt: 1}, answer(result)}
+// unless gives the result if the loaded field is not the value.
+func unless(value, result uint32) instructions {
+	return instructions{{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: 1}, answer(result)}
 }
 
 func answer(result uint32) unix.SockFilter {
