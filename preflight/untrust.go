@@ -74,6 +74,9 @@ func ownServers(ctx context.Context, w workspace, leaving []workspace) []string 
 	if len(names) == 0 {
 		return nil
 	}
+	if _, err := w.job.Config.UserSettings().Needed(ctx, dialog.WithdrawServers(names)); err != nil {
+		return nil
+	}
 	trusted, _ := w.job.Config.TrustedKeys(ctx)
 	for _, key := range trusted {
 		place, err := trustfile.Resolve(trustfile.KeyDir(key))

@@ -80,7 +80,8 @@ func drawConfig(t *rapid.T) string {
 		return pick("1.0", "12345678901234567890", "1e400", `"\ud800"`, "\"\xff\"", `[{"projects":{"/a":{}}}]`, `"}\"{"`)
 	}
 	entry := func(string) string {
-		return pick("null", drawObject(t, []string{trustKey, `hasTrust\u0044ialogAccepted`, "x"}, func(key string) string {
+		keys := []string{trustKey, `hasTrust\u0044ialogAccepted`, "x"}
+		return pick("null", drawObject(t, keys, func(key string) string {
 			if key == "x" {
 				return other()
 			}
@@ -112,7 +113,8 @@ func TestAnEditChangesNothingElse(t *testing.T) {
 		for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
 			before, after = before[:len(before)-1], after[:len(after)-1]
 		}
-		if !strings.Contains(`null true false 0 "yes"`, string(before)) {
+		literals := `null true false 0 "yes"`
+		if !strings.Contains(literals, string(before)) {
 			t.Fatalf("%q became %q", before, after)
 		}
 	})

@@ -111,11 +111,10 @@ func (s *scanner) raw() (raw jsontext.Value) {
 	return raw
 }
 
-func (s *scanner) token() (token jsontext.Token) {
+func (s *scanner) passBracket() {
 	if s.err == nil {
-		token, s.err = s.dec.ReadToken()
+		_, s.err = s.dec.ReadToken()
 	}
-	return token
 }
 
 func (s *scanner) placeOf(raw jsontext.Value) *node {
@@ -128,7 +127,7 @@ func (s *scanner) value(want wanted) *node {
 	if kind != '{' && kind != '[' {
 		return s.placeOf(s.raw())
 	}
-	s.token()
+	s.passBracket()
 	n := &node{kind: kind, start: s.offset() - 1, lastEnd: s.offset(), children: map[string]*node{}}
 	for s.err == nil && s.dec.PeekKind() != '}' && s.dec.PeekKind() != ']' {
 		name, child := s.element(kind, want)
@@ -141,7 +140,7 @@ func (s *scanner) value(want wanted) *node {
 		}
 		n.lastEnd = s.offset()
 	}
-	s.token()
+	s.passBracket()
 	n.end = s.offset()
 	return n
 }

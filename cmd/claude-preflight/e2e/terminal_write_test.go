@@ -61,6 +61,11 @@ func TestTerminalUntrustKeepsAServerThatAnotherWorkspaceHas(t *testing.T) {
 	holds(t, m.Read(terminalUserFile), `"db"`)
 	m.expect(0, "untrust ../other")
 	lacks(t, m.Read(terminalUserFile), `"db"`)
+
+	// Settings that we cannot edit do not keep the trust in place.
+	m.expect(0, terminalTrustAll)
+	m.Sh(`cd ~/.claude; { printf '\377\376'; iconv -t UTF-16LE settings.json; } >wide; mv wide settings.json`)
+	m.expect(0, "untrust .", "trust removed")
 }
 
 func TestTerminalNothingIsWrittenAfterARefusalOrOverACorruptFile(t *testing.T) {
