@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -85,13 +84,16 @@ func worktreeBase(ctx context.Context, p *project.Project) string {
 	return p.Git.FirstCommit(ctx, "origin/HEAD", "origin/main", "origin/master", "HEAD")
 }
 
-var configurationName = regexp.MustCompile(`^(\.mcp\.json$|\.claude/(settings\.json$|agents/|commands/|skills/))`)
+// configurationPaths are the files and folders that claude reads in a worktree.
+var configurationPaths = []string{
+	".mcp.json", ".claude/settings.json", ".claude/agents", ".claude/commands", ".claude/skills",
+}
 
 // configurationFiles names what grants, guards or runs something, here or in the commit.
 func configurationFiles(ctx context.Context, p *project.Project, blobs map[string]git.Blob) ([]string, error) {
 	names := map[string]bool{}
 	for name := range blobs {
-		if configurationName.MatchString(name) {
+		if slices.ContainsFunc(configurationPaths, func(path string) bool { return source.Within(path, name) }) {
 			names[name] = true
 		}
 	}

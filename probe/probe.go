@@ -69,7 +69,6 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 	args := []string{
 		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", toolCanary,
 		"--debug-file", filepath.Join(private, logName), "--settings", settingsPath,
-		"--allowedTools=" + modeCanaryRule(toolCanary),
 	}
 	out, err := c.run(ctx, private, request.Dir, env, append(args, request.Flags.args()...)...)
 	if err != nil {
@@ -83,7 +82,7 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 			", so nothing is proven; check that it starts by hand, and update claude-preflight if Claude Code is new")
 	}
 	result.Log = parseLog(out.log, ruleCanary)
-	result.Log.readMode(out.log, toolCanary)
+	result.Log.readMode(out.log)
 	if !result.Log.Understood {
 		return result, ErrLogNotUnderstood
 	}
@@ -96,6 +95,7 @@ func (c Claude) writeFlagSettings(path string, request Request, canary string) e
 		Env         map[string]string `json:"env"`
 	}{request.Settings, c.pinnedEnv(request.Masked)}
 	settings.Permissions.Deny = append(slices.Clone(request.Settings.Deny), canary)
+	settings.Permissions.Allow = append(slices.Clone(request.Settings.Allow), modeCanaryRule)
 	encoded, err := json.Marshal(settings, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err

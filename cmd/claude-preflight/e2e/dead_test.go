@@ -266,7 +266,7 @@ func TestBehaviourThatDependsOnTheRelease(t *testing.T) {
 	onEachBuild(t, "auto mode", func(t *testing.T, m machine) {
 		m.Write(settingsFile, `{"permissions": {"defaultMode": "auto"}}`)
 		equal(t, m.Permits(m.write("a"), "go"), false)
-		m.finds(".", "warning ineffective-mode")
+		m.finds(".", "error ineffective-mode")
 	})
 	onEachBuild(t, "loose YAML with CRLF", func(_ *testing.T, m machine) {
 		m.Write(skillFile, "---\r\ndescription: a: b\r\nallowed-tools: Bash(touch *)\r\n---\r\nGo.")

@@ -187,6 +187,15 @@ func TestJobUnderAManagedMode(t *testing.T) {
 	})
 }
 
+func TestJobOnAReleaseThatChoosesAutoModeItself(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write(settingsFile, allowTouch)
+		m.fake(`exec $real "$@" --permission-mode auto`)
+		equal(t, m.finds(".").Mode, "auto")
+	})
+}
+
 func TestJobWhoseFlagsClaudeRefuses(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {

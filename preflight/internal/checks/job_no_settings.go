@@ -62,6 +62,8 @@ func hasPermissionsElsewhere(in *Input) bool {
 	declares := func(f *settings.File) bool {
 		return f.Scope == settings.Flag || f.Broken != nil || f.At("permissions") != nil
 	}
-	return slices.ContainsFunc(in.Files, declares) || flags.Tools != nil || flags.SettingSources != nil ||
-		cmp.Or(flags.PermissionMode, flags.PermissionPromptTool) != ""
+	// Skills and agents can grant too, and they show that .claude is in place.
+	skills, _ := in.Skills()
+	return len(skills) > 0 || slices.ContainsFunc(in.Files, declares) || flags.Tools != nil ||
+		flags.SettingSources != nil || cmp.Or(flags.PermissionMode, flags.PermissionPromptTool) != ""
 }

@@ -1,7 +1,6 @@
 package claudecode
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -34,11 +33,12 @@ func IsTrue(value string) bool {
 }
 
 // Claude replaces Opus 4 and 4.1 with a current model, so they are not listed.
-var modelWithoutAuto = regexp.MustCompile(`claude-3|claude-(haiku|sonnet|opus)-4-5`)
+var modelsWithoutAuto = []string{"claude-3", "claude-haiku-4-5", "claude-sonnet-4-5", "claude-opus-4-5"}
 
 // LacksAutoMode reports whether a model, by its name or alias, is known to have no auto mode.
 func (v Version) LacksAutoMode(model string) bool {
-	return modelWithoutAuto.MatchString(model) || model == "haiku" && v.Lacks(HaikuHasAuto)
+	isOf := func(family string) bool { return strings.Contains(model, family) }
+	return slices.ContainsFunc(modelsWithoutAuto, isOf) || model == "haiku" && v.Lacks(HaikuHasAuto)
 }
 
 // BuiltInAgents can be the session's agent with no file.
