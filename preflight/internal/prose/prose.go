@@ -5,11 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/yuin/goldmark/v2/ast"
-	"github.com/yuin/goldmark/v2/parser"
-	"github.com/yuin/goldmark/v2/text"
-	"github.com/yuin/goldmark/v2/util"
-
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -23,8 +18,8 @@ type Ban struct {
 
 const (
 	maxLeadIn = 60
-	// The tree takes many times the memory of the text.
-	maxRead = 512 << 10
+	maxLine   = 2000
+	maxRead   = 512 << 10
 )
 
 var (
@@ -38,55 +33,51 @@ var (
 // Bans returns what the first 512 KiB of the document forbid outright. Code blocks are not read.
 func Bans(file *source.File) []Ban {
 	markdown := file.Text[:min(len(file.Text), maxRead)]
-	if !strings.Contains(markdown, "`") {
-		return nil
-	}
-	// Only what decides where code spans are: lists, quotes and emphasis stay text, which keeps this linear.
-	document := parser.New(
-		parser.WithDefaultParsers(false),
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewFencedCodeBlockParser(), 1),
-			util.Prioritized[parser.BlockParser](lineParser{}, 2),
-		),
-		parser.WithInlineParsers(util.Prioritized(parser.NewCodeSpanParser(), 1)),
-	).ParseStringSource(markdown)
-
 	var bans []Ban
-	for line := range document.Children() {
-		for node := range line.Children() {
-			code, isCode := node.(*ast.CodeSpan)
-			if !isCode || code.Value.IsEmpty() {
-				continue
-			}
-			span := source.Span{Start: code.Value.Index().Start, End: code.Value.Index().Stop}
-			verb := forbiddingVerb(markdown, span)
-			if verb != "" {
-				bans = append(bans, Ban{verb, markdown[span.Start:span.End], file, span})
+	var fence string
+	offset := 0
+	for line := range strings.Lines(markdown) {
+		wasInBlock := fence != ""
+		fence = fenceAfter(line, fence)
+		if !wasInBlock && fence == "" && len(line) <= maxLine {
+			for _, span := range codeSpans(line, offset) {
+				verb := forbiddingVerb(markdown, span)
+				if verb != "" {
+					bans = append(bans, Ban{verb, markdown[span.Start:span.End], file, span})
+				}
 			}
 		}
+		offset += len(line)
 	}
 	return bans
 }
 
-// lineParser makes a paragraph of each line, however it is indented.
-type lineParser struct{}
-
-func (lineParser) Trigger() []byte { return nil }
-
-func (lineParser) Open(_ ast.Node, reader text.Reader, _ parser.Context) (ast.Node, parser.State) {
-	line, segment := reader.PeekLine()
-	node := ast.NewParagraph()
-	if len(line) <= 2000 && slices.Contains(line, '`') {
-		node.AppendSource(segment)
+// fenceAfter returns the fence of the code block that is open after this line, or "".
+func fenceAfter(line, open string) string {
+	line = strings.TrimSpace(line)
+	info := strings.TrimLeft(line, "`~")
+	fence := line[:len(line)-len(info)]
+	switch {
+	case open != "" && info == "" && strings.HasPrefix(fence, open):
+		return ""
+	case open == "" && len(fence) >= 3 && !strings.Contains(info, "`"):
+		return fence
 	}
-	reader.AdvanceToEOL()
-	return node, parser.NoChildren
+	return open
 }
 
-func (lineParser) Continue(ast.Node, text.Reader, parser.Context) parser.State { return parser.Close }
-func (lineParser) Close(ast.Node, text.Reader, parser.Context)                 {}
-func (lineParser) CanInterruptParagraph() bool                                 { return true }
-func (lineParser) CanAcceptIndentedLine() bool                                 { return true }
+// codeSpans returns what stands between backticks in a line that starts at offset.
+func codeSpans(line string, offset int) []source.Span {
+	var spans []source.Span
+	parts := strings.Split(line, "`")
+	for i, part := range parts[:len(parts)-1] {
+		if i%2 == 1 && part != "" {
+			spans = append(spans, source.Span{Start: offset, End: offset + len(part)})
+		}
+		offset += len(part) + len("`")
+	}
+	return spans
+}
 
 func forbiddingVerb(markdown string, code source.Span) string {
 	words := func(text string) []string {
