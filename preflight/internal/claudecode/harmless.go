@@ -72,14 +72,14 @@ const MarketplacesKey = "extraKnownMarketplaces"
 // GrantingKeys are the top-level settings, beside rules, hooks and helpers, that are known to grant or to bring code.
 var GrantingKeys = Names{
 	Always: MarketplacesKey + ` enabledPlugins pluginConfigs enableAllProjectMcpServers enabledMcpjsonServers sandbox
-		disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars autoMemoryDirectory plansDirectory`,
+		disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars autoMemoryDirectory`,
 }.All()
 
 // PlainKeys are further settings and frontmatter fields whose values are no secret.
 var PlainKeys = Names{
 	Always: `model fallbackModel availableModels effortLevel outputStyle language cleanupPeriodDays attribution
 		permissions disableAutoMode disabledMcpjsonServers deniedMcpServers allowedMcpServers claudeMdExcludes worktree
-		name tools effort context skills memory isolation maxTurns paths shell arguments`,
+		plansDirectory name tools effort context skills memory isolation maxTurns paths shell arguments`,
 }.All()
 
 // PluginFolder marks the folder that holds it as a plugin or a marketplace.
