@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -68,26 +69,49 @@ func isWanted(name string) bool {
 // walk passes over a folder that it cannot read. So does claude, and git names what is tracked there.
 func (s *searcher) walk(dir string) {
 	entries, _ := os.ReadDir(dir)
+	var folders []string
 	for _, entry := range entries {
-		name := entry.Name()
-		if isWanted(name) && !entry.Type().IsRegular() {
-			s.mutex.Lock()
-			s.folders = append(s.folders, filepath.Join(dir, name))
-			s.mutex.Unlock()
+		if isWanted(entry.Name()) {
+			s.note(filepath.Join(dir, entry.Name()))
 		}
-		if !entry.IsDir() || slices.Contains(installed, name) || s.ctx.Err() != nil {
-			continue
-		}
-		next := filepath.Join(dir, name)
-		walkNext := func() error {
-			s.walk(next)
-			return nil
-		}
-		// Claude keeps whole checkouts there.
-		if !strings.HasSuffix(next, "/.claude/worktrees") && !s.group.TryGo(walkNext) {
-			s.walk(next)
+		if entry.IsDir() {
+			folders = append(folders, filepath.Join(dir, entry.Name()))
 		}
 	}
+	// Where a folder's links count the folders in it, one that has none need not be listed. That halves the time.
+	linksCount := len(folders) > 0 && links(dir) == 2+len(folders)
+	for _, folder := range folders {
+		walkFolder := func() error {
+			s.walk(folder)
+			return nil
+		}
+		switch {
+		case slices.Contains(installed, filepath.Base(folder)), s.ctx.Err() != nil:
+		case strings.HasSuffix(folder, "/.claude/worktrees"): // Claude keeps whole checkouts there.
+		case linksCount && links(folder) == 2:
+			s.note(folder + "/.claude")
+			s.note(folder + "/" + claudecode.PluginFolder)
+		case !s.group.TryGo(walkFolder):
+			s.walk(folder)
+		}
+	}
+}
+
+func links(path string) int {
+	var status syscall.Stat_t
+	_ = syscall.Lstat(path, &status) // A failure leaves 0.
+	return int(status.Nlink)
+}
+
+// note keeps the path if there is a folder or a link.
+func (s *searcher) note(path string) {
+	info, err := os.Lstat(path)
+	if err != nil || info.Mode().IsRegular() {
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.folders = append(s.folders, path)
 }
 
 func (s *searcher) noteTracked(root, name string) {
