@@ -27,6 +27,12 @@ type commandLine struct {
 	obstacle Obstacle
 }
 
+// RulesForCommand returns the narrowest rules that allow a command line in dir, or else what to do instead.
+func RulesForCommand(dir, home, command string) (rules []string, instead string) {
+	found := Place{Dir: dir, ShellDir: dir, Home: home}.commandNeeds(command)
+	return found.Rules, found.Obstacle.Cure
+}
+
 func (at Place) commandNeeds(text string) Need {
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"claude-preflight/preflight/internal/claudecode"
@@ -60,14 +61,15 @@ type Place struct {
 	ExtraDirs []string
 }
 
-var toolName = regexp.MustCompile(`^[\w-]+$`)
+// nameForm matches the name of a tool or a host.
+var nameForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]+$`) })
 
 // Needs says what would allow the call.
 func (at Place) Needs(call probe.Attempt) Need {
 	switch tool := call.Tool; {
 	case call.IsCut && tool == "Bash":
 		return Need{Obstacle: tooComplex}
-	case call.IsCut, !toolName.MatchString(tool):
+	case call.IsCut, !nameForm().MatchString(tool):
 	case strings.HasPrefix(tool, "mcp__") && strings.Count(tool, "__") > 1, tool == "WebSearch":
 		return Need{Rules: []string{tool}}
 	case call.Subject == "":
@@ -106,7 +108,7 @@ func (at Place) pathNeeds(tool, path string) Need {
 
 func fetchNeeds(address string) Need {
 	parsed, err := url.Parse(address)
-	if err != nil || !regexp.MustCompile(`^[\w.-]+$`).MatchString(parsed.Hostname()) {
+	if err != nil || !nameForm().MatchString(parsed.Hostname()) {
 		return Need{Obstacle: NoNarrowRule}
 	}
 	return Need{Rules: []string{"WebFetch(domain:" + strings.ToLower(parsed.Hostname()) + ")"}}

@@ -2,7 +2,6 @@ package suggest
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func namesProgram(args []string) bool {
 	case args[0] == "--version":
 		return len(args) == 1
 	}
-	return !flagOrStdin.MatchString(filepath.Clean(args[0]))
+	isFlag := strings.HasPrefix(args[0], "-") || strings.HasPrefix(args[0], "+")
+	path := "/" + filepath.Clean(args[0])
+	return !isFlag && args[0] != "repl" && !strings.Contains(path, "/dev/") && !strings.Contains(path, "/proc/")
 }
-
-var flagOrStdin = regexp.MustCompile(`^[-+]|(?:^|/)(?:dev|proc)/|^repl$`)
