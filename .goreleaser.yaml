@@ -14,7 +14,7 @@ builds:
     flags: [-trimpath]
     # Leaving out HTTP/2 and packing functions closer keeps the binary under 14 MiB.
     tags: [nethttpomithttp2]
-    ldflags: ["-s -w -funcalign=16 -X main.version={{ .Version }}"]
+    ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:

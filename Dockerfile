@@ -8,7 +8,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=0 go build -trimpath -tags=nethttpomithttp2 -ldflags="-s -w -funcalign=16 -X main.version=${VERSION}" \
+RUN CGO_ENABLED=0 go build -trimpath -tags=nethttpomithttp2 -ldflags="-s -w -X main.version=${VERSION}" \
     -o /claude-preflight ./cmd/claude-preflight
 
 # Only the static binary, for COPY --from.

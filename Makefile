@@ -5,7 +5,7 @@ FUZZTIME ?= 2m
 .PHONY: build demo test-fast test lint race fuzz bench docs fixtures test-packaging
 
 build:
-	CGO_ENABLED=0 go build -trimpath -tags=nethttpomithttp2 -ldflags='-s -w -funcalign=16' -o bin/claude-preflight ./cmd/claude-preflight
+	CGO_ENABLED=0 go build -trimpath -tags=nethttpomithttp2 -ldflags='-s -w' -o bin/claude-preflight ./cmd/claude-preflight
 
 demo: build
 	@scripts/demo.sh

@@ -47,7 +47,7 @@ if [[ -z $binary ]]; then
   binary=$(mktemp -d "$work/claude-preflight.XXXXXX")/claude-preflight
   # An older Go fetches the toolchain for this one build, and stays what later steps see.
   env -u GOOS -u GOARCH CGO_ENABLED=0 GOTOOLCHAIN=auto GOWORK=off GOFLAGS=-buildvcs=false \
-    go -C "$source_tree" build -trimpath -tags=nethttpomithttp2 -ldflags='-s -w -funcalign=16' -o "$binary" ./cmd/claude-preflight ||
+    go -C "$source_tree" build -trimpath -tags=nethttpomithttp2 -ldflags='-s -w' -o "$binary" ./cmd/claude-preflight ||
     stop unverified 3 "The build failed. Add actions/setup-go with Go 1.26 or later, or set the binary input."
 fi
 command -v -- "$binary" >/dev/null || stop usage 80 "The binary input is not an executable file."
