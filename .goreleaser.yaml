@@ -12,7 +12,7 @@ builds:
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     flags: [-trimpath]
-    # Leaving out HTTP/2 and packing functions closer keeps the binary under 14 MiB.
+    # One request to GitHub needs no HTTP/2, and the binary is smaller without it.
     tags: [nethttpomithttp2]
     ldflags: ["-s -w -X main.version={{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
