@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -66,7 +67,7 @@ func checkWorktree(ctx context.Context, p *project.Project, name string) error {
 
 	// Claude opens a worktree of that name again, as it was left.
 	existing := filepath.Join(trustfile.KeyDir(p.Keys[0]), ".claude", "worktrees", strings.ReplaceAll(name, "/", "+"))
-	if _, err := os.Stat(existing); name == "" || err != nil {
+	if _, err := os.Stat(existing); name == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if differing := differences(existing, names, blobs); differing != "" {

@@ -25,7 +25,7 @@ func (l *commandLine) nextFlag() bool {
 	switch {
 	case !isShortGroup:
 		l.name, l.attached, l.isAttached = strings.Cut(word, "=")
-	case strings.Contains("cp", word[1:2]): // These take no value, so -cp is -c -p.
+	case word[1] == 'c' || word[1] == 'p': // These take no value, so -cp is -c -p.
 		letters := len(word[1:]) - len(strings.TrimLeft(word[1:], "cp"))
 		l.name, l.isAttached = "-c", false
 		if strings.Contains(word[:1+letters], "p") {

@@ -86,13 +86,13 @@ func (c jobCase) run(t *testing.T, m machine) jobStart {
 	m.Env = append(m.Env, strings.Fields(c.env)...)
 
 	mode, findings := m.jobFindings(".", "--claude-arg="+strings.TrimSpace("-p "+c.flags))
-	real := m.startJob(strings.Fields(c.flags)...)
-	equal(t, real.Mode, c.mode)
+	actual := m.startJob(strings.Fields(c.flags)...)
+	equal(t, actual.Mode, c.mode)
 	equal(t, strings.Join(findings, ", "), c.finding)
-	if real.Mode != "" {
-		equal(t, mode, real.Mode)
+	if actual.Mode != "" {
+		equal(t, mode, actual.Mode)
 	}
-	return real
+	return actual
 }
 
 func TestJobHasTheModeThatWeName(t *testing.T) {
@@ -155,8 +155,8 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		{name: "root in bubblewrap", env: "CLAUDE_CODE_BUBBLEWRAP=1", flags: skip, mode: bypass},
 	} {
 		onEachBuild(t, c.name, func(t *testing.T, m machine) {
-			if real := c.run(t, m); real.Mode == "" {
-				holds(t, real.stderr, "cannot be used with root")
+			if actual := c.run(t, m); actual.Mode == "" {
+				holds(t, actual.stderr, "cannot be used with root")
 			}
 		})
 	}
@@ -173,8 +173,8 @@ func TestJobUnderEnvScrub(t *testing.T) {
 		jobCase{project: allowTouch, mode: "default"}.run(t, m)
 	})
 	onEachBuild(t, "without", func(t *testing.T, m machine) {
-		real := jobCase{env: scrub + " PATH=" + m.Root + "/bin", finding: "error cannot-start"}.run(t, m)
-		holds(t, real.stderr, "bubblewrap")
+		actual := jobCase{env: scrub + " PATH=" + m.Root + "/bin", finding: "error cannot-start"}.run(t, m)
+		holds(t, actual.stderr, "bubblewrap")
 	})
 }
 
@@ -220,15 +220,15 @@ func TestJobAgentExists(t *testing.T) {
 		{name: "safe", agent: reads, flags: "--agent rev", env: "CLAUDE_CODE_SAFE_MODE=1", finding: unknown},
 	} {
 		onEachBuild(t, c.name, func(t *testing.T, m machine) {
-			if real := c.run(t, m); real.Mode == "" {
-				holds(t, real.stderr, "not found")
+			if actual := c.run(t, m); actual.Mode == "" {
+				holds(t, actual.stderr, "not found")
 			}
 		})
 	}
 	onEachBuild(t, "setting", func(t *testing.T, m machine) {
 		equal(t, jobCase{project: `{"agent": "rev"}`, agent: reads, mode: "default"}.run(t, m).Tools, []string{"Read"})
-		real := jobCase{project: `{"agent": "nope"}`, mode: "default", finding: unknown}.run(t, m)
-		equal(t, slices.Contains(real.Tools, "Bash"), true)
+		actual := jobCase{project: `{"agent": "nope"}`, mode: "default", finding: unknown}.run(t, m)
+		equal(t, slices.Contains(actual.Tools, "Bash"), true)
 		m.finds("audit", "warning unknown-agent")
 	})
 }

@@ -78,9 +78,9 @@ func TestUnwrapAgreesWithTheRealWrappers(t *testing.T) {
 		if !c.IsClaude || slices.Equal(started, argv) {
 			t.Fatalf("%q: got %+v", argv, c)
 		}
-		real := exec.Command(started[0], started[1:]...)
-		real.Env = env
-		out, err := real.Output()
+		cmd := exec.Command(started[0], started[1:]...)
+		cmd.Env = env
+		out, err := cmd.Output()
 		want := strings.Join(append([]string{c.Env.Get("A"), c.Env.Get("B")}, c.Args...), "|") + "|"
 		if diff := cmp.Diff(want, string(out)); diff != "" || err != nil {
 			t.Fatalf("%q: %v\n%s", started, err, diff)
