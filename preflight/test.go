@@ -134,8 +134,9 @@ func (r request) jobToRehearse(ctx context.Context, w workspace) (rehearsal.Job,
 	}
 	return rehearsal.Job{
 		Project: input.Project, Ledger: w.proof.ledger, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks,
-		IsBare:     w.job.Flags.Bare || input.IsOn(claudecode.BareVariable),
-		IsSafeMode: w.job.Flags.SafeMode || input.IsOn(claudecode.SafeModeVariable),
+		IsBare:      w.job.Flags.Bare || input.IsOn(claudecode.BareVariable),
+		IsSafeMode:  w.job.Flags.SafeMode || input.IsOn(claudecode.SafeModeVariable),
+		LostServers: input.LostServers(),
 	}, nil
 }
 

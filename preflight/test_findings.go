@@ -44,7 +44,7 @@ func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
 		isLoss := f.Severity == finding.Error && (wasStopped || len(failed) > 0)
 		isAboutRule := strings.Contains(f.Subject, "(") && failed[ruleFamily(f.Subject)]
 		isAboutHook := strings.HasPrefix(f.ID, "hook") && failed["guard"]
-		// A stub stands in for the server, so only the finding shows that the real one is lost.
+		// A stub stands in for the server, so only the finding says what is wrong with the real one.
 		isAboutServer := strings.HasPrefix(f.ID, "mcp-") && f.Severity != finding.Note && needsServer
 		explains := isLoss && !strings.Contains(f.Subject, "(") || isAboutRule || isAboutHook || isAboutServer
 		return !isOurs && !isIgnoredLine(f) && !explains

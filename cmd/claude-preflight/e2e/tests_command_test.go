@@ -95,10 +95,10 @@ func TestTestsOfToolsThatNobodyHasAreNotSilent(t *testing.T) {
 		equal(t, verdicts(w), "absent absent asks asks absent")
 		equal(t, w.Findings[0].Line, 3)
 
-		// The stub would let this pass.
+		// A stub would let this pass.
 		m.Write(settingsFile, `{"permissions": {"allow": ["mcp__my_db"]}, "disabledMcpjsonServers": ["my.db"]}`)
 		m.Write(testsFile, "allow mcp__my_db__query")
-		m.expect(1, "test", "[mcp-server-unavailable]")
+		m.expect(1, "test", "absent: ", "[mcp-server-unavailable]")
 	})
 }
 

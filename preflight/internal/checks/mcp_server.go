@@ -131,3 +131,16 @@ func mcpRules(in *Input) []*settings.Entry {
 	}
 	return rules
 }
+
+// LostServers returns the declared servers that certainly cannot start or are switched off, named as in their tools.
+func (in *Input) LostServers() []string {
+	var lost []string
+	switches := readServerSwitches(in)
+	for name, definitions := range in.declaredServers() {
+		server, fault := startServer(in, definitions, switches)
+		if fault != nil && (fault.certain || switches.skips(server) != nil || switches.stops(name) != nil) {
+			lost = append(lost, project.InToolName(name))
+		}
+	}
+	return lost
+}

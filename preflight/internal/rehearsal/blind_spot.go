@@ -13,14 +13,15 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	sandboxDecides := ruling.HasSandbox && result.Call.Tool == "Bash" && !autoAllow.Is(jsontree.False)
 	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
 		ruling.Cause())
-	_, _, isMCP := result.Call.mcp()
+	server, _, isMCP := result.Call.mcp()
+	hasStub := isMCP && !slices.Contains(e.LostServers, server)
 	_, serverPolicy := e.Strongest("allowedMcpServers", e.Ledger.Loads)
 	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
 	switch {
 	case result.Fails() && jailed >= 0:
 		return describeHook("a hook cannot write or connect in the jail, and fails", ruling.Hooks[jailed]) +
 			"; let it go on when that fails, or write under $TMPDIR"
-	case result.Verdict == Absent && isMCP && serverPolicy != nil && e.decider(result.Call, ruling) == nil:
+	case result.Verdict == Absent && hasStub && serverPolicy != nil && e.decider(result.Call, ruling) == nil:
 		return "allowedMcpServers may have kept out our stub of the server, and not the server itself"
 	case result.Expect == Guard:
 		return ""

@@ -25,6 +25,8 @@ type Job struct {
 	RunHooks bool
 	// IsBare and IsSafeMode are true if the job starts claude so, by a flag or a variable. No hook runs then.
 	IsBare, IsSafeMode bool
+	// LostServers get no stub, since the job will not have their tools.
+	LostServers []string
 }
 
 // Run has claude judge the tests, and returns a result for each.
@@ -66,7 +68,7 @@ func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) 
 	for _, test := range tests {
 		request.Calls = append(request.Calls, loopback.Call{Tool: test.Call.Tool, Input: test.Call.input(j.anchors())})
 		server, tool, isMCP := test.Call.mcp()
-		if isMCP && !slices.Contains(request.Stubs[server], tool) {
+		if isMCP && !slices.Contains(j.LostServers, server) && !slices.Contains(request.Stubs[server], tool) {
 			request.Stubs[server] = append(request.Stubs[server], tool)
 		}
 	}
