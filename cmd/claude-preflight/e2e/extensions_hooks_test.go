@@ -107,7 +107,8 @@ func TestAGuardsMatcherAndCondition(t *testing.T) {
 	// The job calls Bash and mcp__db__ping. A case with no finding has to fire, and no other may.
 	cases := []struct{ matcher, condition, found string }{
 		{"", "", ""}, {"*", "", ""}, {"Edit|Bash", "", ""}, {"Edit, Bash", "", ""}, {"Bash(.*)", "", ""},
-		{"Bash(touch a)|Bash", "", ""}, {"Bash*", "", ""}, {"(?i:bash)", "", ""}, {"^(?!Read)", "", ""}, {"Bash|[^]x", "", ""},
+		{"Bash(touch a)|Bash", "", ""}, {"Bash*", "", ""},
+		{"(?i:bash)", "", ""}, {"^(?!Read)", "", ""}, {"Bash|[^]x", "", ""},
 		{"mcp__db__.*", "", ""}, {"mcp__db__*", "", ""}, {"mcp__db__ping", "", ""},
 		{"bash", "", guardError}, {"^bash$", "", guardError}, {"Bash Edit", "", guardError},
 		{"Bash(touch *)", "", guardError}, {"Bash(*)", "", guardError}, {"Bash(touch a)|Edit", "", guardError},

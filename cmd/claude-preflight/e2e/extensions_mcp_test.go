@@ -90,6 +90,7 @@ func TestAServerThatCannotStart(t *testing.T) {
 func TestAFileOfServers(t *testing.T) {
 	t.Parallel()
 	const unusable, unread = "error mcp-config-ignored", "warning mcp-config-ignored"
+	inUTF16 := "\xff\xfe" + strings.Join(strings.Split(oneServer, ""), "\x00") + "\x00"
 	for name, c := range map[string]struct{ file, content, arg, found string }{
 		"BOM and CRLF":       {".mcp.json", "\ufeff" + oneServer + "\r\n", "", ""},
 		"above the checkout": {"../.mcp.json", oneServer, "", ""},
@@ -99,7 +100,7 @@ func TestAFileOfServers(t *testing.T) {
 		"in settings":        {localFile, oneServer, "", unread},
 		"in .claude":         {".claude/mcp.json", oneServer, "", unread},
 		"in the user's":      {"~/.claude/mcp.json", oneServer, "", unread},
-		"UTF-16":             {".mcp.json", "\xff\xfe" + strings.Join(strings.Split(oneServer, ""), "\x00") + "\x00", "", unusable},
+		"UTF-16":             {".mcp.json", inUTF16, "", unusable},
 		"strict":             {".mcp.json", oneServer, "--strict-mcp-config", serverWarning},
 		"bare":               {".mcp.json", oneServer, "--bare", serverWarning},
 	} {

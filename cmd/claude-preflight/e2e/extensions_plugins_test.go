@@ -48,6 +48,14 @@ func TestAPluginThatIsEnabledAndAbsent(t *testing.T) {
 		m.Sh("claude plugin install guard@team")
 		m.finds(".")
 		equal(t, m.isGuarded(), true)
+
+		// A seed directory alone comes too late for the first job.
+		m.Sh("mv ~/.claude/plugins ../seed; rm ~/.claude/settings.json")
+		m.Env = append(m.Env, "CLAUDE_CODE_PLUGIN_SEED_DIR="+m.Root+"/seed")
+		m.finds(".", "warning plugin-missing")
+		m.Env = append(m.Env, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
 	})
 	onEachBuild(t, "from a folder", func(t *testing.T, m machine) {
 		m.enablePlugin(false)

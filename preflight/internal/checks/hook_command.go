@@ -20,7 +20,7 @@ type commandJudge struct {
 
 func newCommandJudge(in *Input, hooks []placedHook) *commandJudge {
 	mayInstall := sync.OnceValue(func() bool {
-		search := newHookSearch(in, installs.FindString)
+		search := newHookSearch(in, installs().FindString)
 		return slices.ContainsFunc(hooks, func(hook placedHook) bool {
 			return hook.Event == "SessionStart" && search.in(hook.Node) != ""
 		})

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +14,9 @@ import (
 )
 
 var (
-	exactToolName = regexp.MustCompile(`^[\w-]+$`)
+	exactToolName = lazyPattern(`^[\w-]+$`)
 	// secondRule finds the seam in "Bash(a)|Bash(b)", which parses as one rule with an odd specifier.
-	secondRule = regexp.MustCompile(`\)\s*(?:[|&,;]+|(?i:or|and))?\s*([A-Z]\w+)\(`)
+	secondRule = lazyPattern(`\)\s*(?:[|&,;]+|(?i:or|and))?\s*([A-Z]\w+)\(`)
 )
 
 // conditionFault says why a hook's "if" cannot be true.
@@ -29,12 +28,12 @@ func conditionFault(hook settings.Hook) *hookFault {
 	fault := &hookFault{about: condition, effect: `never runs: its "if" cannot match`, certain: true}
 	parsed := rule.Parse(condition.Str())
 	isWhole := parsed.Flaw == rule.Sound || parsed.Flaw == rule.EmptySpec
-	seam := secondRule.FindStringSubmatch(parsed.RawSpec)
+	seam := secondRule().FindStringSubmatch(parsed.RawSpec)
 	meant := spelling.LikelyMeant(parsed.Tool, claudecode.Tools)
 	switch {
 	case !slices.Contains(claudecode.ToolEvents, hook.Event):
 		fault.why, fault.cure = `An "if" is only for the events of a tool call.`, "Remove it."
-	case !isWhole || !exactToolName.MatchString(parsed.Tool) || seam != nil && claudecode.IsTool(seam[1]):
+	case !isWhole || !exactToolName().MatchString(parsed.Tool) || seam != nil && claudecode.IsTool(seam[1]):
 		fault.why = `An "if" is exactly one rule, with the tool's whole name, as in "Bash(git push *)".`
 		fault.cure = "Write one hook for each rule."
 	case meant != "":
@@ -59,7 +58,7 @@ func conditionFault(hook settings.Hook) *hookFault {
 
 // excludes reports whether a matcher is a list of known tools, without the rule's.
 func excludes(matcher string, condition rule.Rule) bool {
-	if len(matcher) > maxMatcher || !nameList.MatchString(matcher) {
+	if len(matcher) > maxMatcher || !nameList().MatchString(matcher) {
 		return false
 	}
 	return !slices.ContainsFunc(matcherNames(matcher), func(name string) bool {

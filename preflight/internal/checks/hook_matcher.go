@@ -21,9 +21,9 @@ const (
 
 var (
 	// Claude takes such a matcher as a list of names, and any other as a JavaScript pattern.
-	nameList = regexp.MustCompile(`^[\w ,|-]+$`)
+	nameList = lazyPattern(`^[\w ,|-]+$`)
 	// JavaScript has no flags inside a pattern, but for those of a group.
-	inlineFlags = regexp.MustCompile(`^\(\?[a-z]+\)`)
+	inlineFlags = lazyPattern(`^\(\?[a-z]+\)`)
 	// These faults of a pattern are faults in JavaScript too.
 	patternFaults = []syntax.ErrorCode{
 		syntax.ErrMissingRepeatArgument, syntax.ErrInvalidRepeatOp, syntax.ErrMissingParen, syntax.ErrUnexpectedParen,
@@ -38,7 +38,7 @@ func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault
 	}
 	var fault *hookFault
 	switch {
-	case !nameList.MatchString(text):
+	case !nameList().MatchString(text):
 		fault = patternFault(text)
 	case !strings.Contains(text, "-") || !version.Lacks(claudecode.MatcherHyphens):
 		fault = nameListFault(text)
@@ -47,7 +47,7 @@ func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault
 		return nil
 	}
 	// Without its rules a pattern can become a list of names, which has faults of its own.
-	if nameList.MatchString(fault.replacement) {
+	if nameList().MatchString(fault.replacement) {
 		fault.replacement = cmp.Or(nameListFault(fault.replacement), fault).replacement
 	}
 	fault.about = matcher
@@ -106,7 +106,7 @@ func patternFault(text string) *hookFault {
 	for i, part := range parts {
 		asRule := rule.Parse(strings.TrimSpace(part))
 		isRule := asRule.Flaw == rule.Sound && claudecode.IsTool(asRule.Tool) && asRule.RawSpec != ""
-		if isRule && matchesNoTool(part) && !matches(text, asRule.Tool) {
+		if isRule && matchesNoTool(part) && !slices.Contains(parts, asRule.Tool) {
 			mended[i] = asRule.Tool
 		}
 	}
@@ -153,16 +153,15 @@ func isInvalidPattern(text string) bool {
 	isFaulty := invalid != nil && slices.Contains(patternFaults, invalid.Code)
 	// Only JavaScript has empty classes.
 	hasEmptyClass := strings.Contains(text, "[]") || strings.Contains(text, "[^]")
-	return inlineFlags.MatchString(text) || isFaulty && !hasEmptyClass
-}
-
-func matches(pattern, tool string) bool {
-	matched, _ := regexp.MatchString(pattern, tool)
-	return matched
+	return inlineFlags().MatchString(text) || isFaulty && !hasEmptyClass
 }
 
 // matchesNoTool is false for a pattern that only JavaScript can read, and for one that may be about MCP tools.
 func matchesNoTool(text string) bool {
+	// A counted repeat can be costly to compile.
+	if strings.Contains(text, "{") {
+		return isInvalidPattern(text)
+	}
 	pattern, err := regexp.Compile(text)
 	if err != nil {
 		return isInvalidPattern(text)

@@ -3,6 +3,7 @@ package checks
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
@@ -13,9 +14,14 @@ import (
 const maxHookScript = 64 << 10
 
 var (
-	installs           = regexp.MustCompile(`(?i)install|\b(?:setup|bootstrap|build|make|uv +sync|p?npm +c?i)\b`)
-	readsStandardInput = regexp.MustCompile(`stdin|\$\(cat\b|\bread\s+-|(?:^|[(;&\n])\s*jq\s`)
+	installs           = lazyPattern(`(?i)install|\b(?:setup|bootstrap|build|make|uv +sync|p?npm +c?i)\b`)
+	readsStandardInput = lazyPattern(`stdin|\$\(cat\b|\bread\s+-|(?:^|[(;&\n])\s*jq\s`)
 )
+
+// lazyPattern compiles on first use, which keeps the program's start fast.
+func lazyPattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
 
 // hookSearch looks for something in the commands of hooks, and at the start of the scripts that they run.
 type hookSearch struct {
@@ -32,7 +38,7 @@ func newHookSearch(in *Input, find func(text string) string) *hookSearch {
 // in returns the first find in a hook, or "".
 func (s *hookSearch) in(handler *jsontree.Node) string {
 	found := s.find(handler.Get("command").Str())
-	for _, call := range shell.Handler(handler, s.input.Place()).Calls {
+	for _, call := range shell.Needs(handler, s.input.Place()) {
 		if found == "" && call.Script() != "" {
 			found = s.script(call.Path(call.Script()))
 		}
@@ -57,7 +63,7 @@ func (s *hookSearch) script(path string) string {
 // A hook that also reads its standard input has the variable only as a fallback, or in a comment.
 func imaginedVariable(text string) string {
 	for _, name := range claudecode.ImaginedHookVariables {
-		if strings.Contains(text, name) && !strings.Contains(text, name+"=") && !readsStandardInput.MatchString(text) {
+		if strings.Contains(text, name) && !strings.Contains(text, name+"=") && !readsStandardInput().MatchString(text) {
 			return name
 		}
 	}

@@ -2,7 +2,6 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -123,7 +122,7 @@ func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem)
 	return problem.cure
 }
 
-var variableReference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+var variableReference = lazyPattern(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 // serverVariables expands a server's values as claude does, and keeps the first name that is not set.
 type serverVariables struct {
@@ -136,7 +135,7 @@ func (v *serverVariables) expand(text string) string {
 	if !v.in.OnMachine {
 		return text
 	}
-	return variableReference.ReplaceAllStringFunc(text, func(reference string) string {
+	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
 		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
 		_, isSet := v.in.Env.Lookup(name)
 		_, setting := v.in.Strongest("env."+name, v.in.appliesAtStart)

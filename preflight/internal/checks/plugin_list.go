@@ -83,7 +83,7 @@ func (in *Input) plugins() []project.Plugin {
 
 // canBeFetched reports whether claude can get the plugin by itself as the job starts.
 func (p enabledPlugin) canBeFetched() bool {
-	return (p.declared != nil || p.isKnown) && !p.IsElsewhere()
+	return p.IsSeeded || (p.declared != nil || p.isKnown) && !p.IsElsewhere()
 }
 
 // origin is the marketplace as `claude plugin marketplace add` takes it, or a placeholder.

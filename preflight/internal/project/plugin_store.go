@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
@@ -67,7 +68,8 @@ func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, r
 	name, marketplace, _ := strings.Cut(id, "@")
 	isSeeded := func(seed string) bool { return exists(filepath.Join(seed, "cache", marketplace, name)) }
 	if slices.ContainsFunc(s.seeds, isSeeded) {
-		return plugin, true
+		plugin.IsSeeded = true
+		return plugin, s.Knows(marketplace)
 	}
 	dir := s.known.Get(marketplace, "installLocation").Str()
 	if dir == "" && declared.Get("source").Str() == "directory" {
@@ -88,7 +90,7 @@ func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, r
 func (s *PluginStore) catalogue(dir string) map[string]*jsontree.Node {
 	if s.catalogues[dir] == nil {
 		s.catalogues[dir] = map[string]*jsontree.Node{}
-		for _, entry := range s.read(dir, manifestDir, "marketplace.json").Get("plugins").Items() {
+		for _, entry := range s.read(dir, claudecode.PluginFolder, "marketplace.json").Get("plugins").Items() {
 			s.catalogues[dir][entry.Get("name").Str()] = entry
 		}
 	}

@@ -5,20 +5,20 @@ import (
 	"path/filepath"
 	"slices"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
 )
 
-const (
-	manifestDir = ".claude-plugin"
-	// maxPluginBytes bounds what is read of all plugins together. Past it, their hooks are not known.
-	maxPluginBytes = 16 << 20
-)
+// maxPluginBytes bounds what is read of all plugins together. Past it, their hooks are not known.
+const maxPluginBytes = 16 << 20
 
 // Plugin is a plugin's files, as far as this machine has them.
 type Plugin struct {
 	// Dir is empty if there is no copy here.
 	Dir string
+	// IsSeeded is true if a seed directory has it, from which claude takes it as it would from a marketplace.
+	IsSeeded bool
 	// entry is the plugin's entry in its marketplace's catalogue, if there is a copy of that.
 	entry *jsontree.Node
 	store *PluginStore
@@ -26,7 +26,7 @@ type Plugin struct {
 
 // Name returns the name of a plugin that has a copy here.
 func (p Plugin) Name() string {
-	return cmp.Or(p.store.read(p.Dir, manifestDir, "plugin.json").Get("name").Str(), filepath.Base(p.Dir))
+	return cmp.Or(p.store.read(p.Dir, claudecode.PluginFolder, "plugin.json").Get("name").Str(), filepath.Base(p.Dir))
 }
 
 // Hooks returns the hooks that the plugin is known to hold.
@@ -36,7 +36,7 @@ func (p Plugin) Hooks() []settings.Hook {
 		return hooks
 	}
 	files := []string{"hooks/hooks.json"}
-	declared := p.store.read(p.Dir, manifestDir, "plugin.json").Get("hooks")
+	declared := p.store.read(p.Dir, claudecode.PluginFolder, "plugin.json").Get("hooks")
 	for _, item := range slices.Concat(declared.Items(), []*jsontree.Node{declared}) {
 		hooks = append(hooks, settings.Hooks(cmp.Or(item.Get("hooks"), item))...)
 		if item.Str() != "" {
@@ -54,4 +54,6 @@ func (p Plugin) Hooks() []settings.Hook {
 func (p Plugin) IsElsewhere() bool { return p.entry.Get("source").Is(jsontree.Object) }
 
 // IsPlugin reports whether a folder has a plugin's manifest.
-func IsPlugin(dir string) bool { return exists(filepath.Join(dir, manifestDir, "plugin.json")) }
+func IsPlugin(dir string) bool {
+	return exists(filepath.Join(dir, claudecode.PluginFolder, "plugin.json"))
+}

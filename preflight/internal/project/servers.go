@@ -3,9 +3,9 @@ package project
 import (
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,10 +40,15 @@ type Server struct {
 	Node *jsontree.Node
 }
 
-var notInToolName = regexp.MustCompile(`[^\w-]`)
-
 // InToolName returns a server's name as it stands in the names of its tools, and so in rules.
-func InToolName(server string) string { return notInToolName.ReplaceAllString(server, "_") }
+func InToolName(server string) string {
+	return strings.Map(func(c rune) rune {
+		if c == '-' || c <= unicode.MaxASCII && (unicode.IsLetter(c) || unicode.IsDigit(c)) {
+			return c
+		}
+		return '_'
+	}, server)
+}
 
 // Servers returns what the file declares, even if it is broken.
 func (f *ServerFile) Servers() []Server {
@@ -54,34 +59,25 @@ func (f *ServerFile) Servers() []Server {
 	return servers
 }
 
-// Servers returns every server in the job's files, flags and config, whether or not it starts. A name can repeat.
+// ServerNames returns the names in the job's files, flags and config, whether or not they start, sorted and each once.
 // Plugins and an account can bring more.
-func (p *Project) Servers() []Server {
-	var servers []Server
-	for _, file := range slices.Concat(p.ServerFiles(), p.ConfigServers()) {
-		servers = append(servers, file.Servers()...)
-	}
-	return servers
+func (p *Project) ServerNames() []string {
+	return namesIn(slices.Concat(p.ServerFiles(), p.ConfigServers()))
 }
 
-// ServerNames returns the names of [Project.Servers], sorted and each once.
-func (p *Project) ServerNames() []string { return namesOf(p.Servers()) }
-
-// ProjectServerNames returns the names in the .mcp.json files that claude can parse, sorted and each once.
+// ProjectServerNames is like ServerNames, for the .mcp.json files that claude can parse.
 func (p *Project) ProjectServerNames() []string {
-	var servers []Server
-	for _, file := range p.ServerFiles() {
-		if file.Scope == settings.Project && file.Broken == nil {
-			servers = append(servers, file.Servers()...)
-		}
-	}
-	return namesOf(servers)
+	return namesIn(slices.DeleteFunc(slices.Clone(p.ServerFiles()), func(file *ServerFile) bool {
+		return file.Scope != settings.Project || file.Broken != nil
+	}))
 }
 
-func namesOf(servers []Server) []string {
+func namesIn(files []*ServerFile) []string {
 	var names []string
-	for _, server := range servers {
-		names = append(names, server.Name)
+	for _, file := range files {
+		for _, server := range file.Servers() {
+			names = append(names, server.Name)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -23,8 +24,10 @@ type Need struct {
 }
 
 // adapts finds the signs of a line that looks for its programs first, or changes where they are found.
-var adapts = regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
-	`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|CLAUDE_PROJECT_DIR)\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
+var adapts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
+		`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|CLAUDE_PROJECT_DIR)\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
+})
 
 var builtins = strings.Fields(`: . [ break builtin cd command continue disown echo exec exit false getopts jobs kill
 	mapfile popd printf pwd read readarray return set shift shopt test times true ulimit umask unalias unset wait`)
@@ -35,11 +38,13 @@ const maxDepth = 8
 // Needs returns the programs without which a hook cannot work. When in doubt, it leaves one out.
 func Needs(handler *jsontree.Node, at Place) []Need {
 	if handler.Get("args") != nil {
-		call := Handler(handler, at).Calls[0]
-		for i, word := range call.Words {
+		call := Call{Dir: at.Project}
+		for _, node := range slices.Concat([]*jsontree.Node{handler.Get("command")}, handler.Get("args").Items()) {
+			word := strings.ReplaceAll(node.Str(), "${CLAUDE_PROJECT_DIR}", at.Project)
 			if strings.Contains(word, "${") {
-				call.Words[i] = ""
+				word = ""
 			}
+			call.Words = append(call.Words, word)
 		}
 		return []Need{{Call: call, Decides: true}}
 	}
@@ -59,7 +64,7 @@ type needWalk struct {
 
 func (w *needWalk) line(line string, decides bool) {
 	file := parse(line)
-	if file != nil && !adapts.MatchString(line) {
+	if file != nil && !adapts().MatchString(line) {
 		w.statements(file.Stmts, decides)
 	}
 }

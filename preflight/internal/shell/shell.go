@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"claude-preflight/preflight/internal/jsontree"
 )
 
 // The parser recurses, so its input is bounded.
@@ -30,48 +28,6 @@ func (c Call) Path(word string) string {
 		return filepath.Clean(word)
 	}
 	return filepath.Join(c.Dir, word)
-}
-
-// Command is what a hook, a helper or an MCP server runs.
-type Command struct {
-	Calls []Call
-}
-
-// Handler reads an object with "command" and perhaps "args". With args no shell is involved.
-func Handler(handler *jsontree.Node, at Place) Command {
-	command, args := handler.Get("command").Str(), handler.Get("args")
-	if args == nil {
-		return Parse(command, at)
-	}
-	expand := strings.NewReplacer("${CLAUDE_PROJECT_DIR}", at.Project, "${CLAUDE_PROJECT_DIR:-.}", at.Project).Replace
-	call := Call{Words: []string{expand(command)}, Dir: at.Project}
-	for _, arg := range args.Items() {
-		call.Words = append(call.Words, expand(arg.Str()))
-	}
-	return Command{Calls: []Call{call}}
-}
-
-// Parse reads a command line. One that is not valid shell has no calls.
-func Parse(line string, at Place) Command { return ParseIn(at.Project, line, at) }
-
-// ParseIn reads a command line that starts in dir.
-func ParseIn(dir, line string, at Place) Command {
-	file := parse(line)
-	if file == nil {
-		return Command{}
-	}
-	var command Command
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if expr, ok := node.(*syntax.CallExpr); ok && len(expr.Args) > 0 {
-			call := Call{Words: at.values(expr.Args), Dir: dir}
-			if call.Words[0] == "cd" && len(call.Words) == 2 {
-				dir = call.Path(call.Words[1])
-			}
-			command.Calls = append(command.Calls, call)
-		}
-		return true
-	})
-	return command
 }
 
 // IsCompound reports whether line is certainly more than one command.
