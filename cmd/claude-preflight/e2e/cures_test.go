@@ -122,15 +122,12 @@ var cures = map[string]cure{
 	"prose-only-rule": {"", addOfferedRules, stops("Bash terraform apply")},
 }
 
-// These two are about our own files, and change nothing in a job.
-var curesWithoutAJob = []string{"unused-waiver", "grant-drift"}
-
 func TestEachCureInTheManualWorks(t *testing.T) {
 	t.Parallel()
 	manual := onNewest(t).Read(rig.Checkout() + "/docs/checks.md")
 	for _, section := range strings.Split(manual, "\n## ")[1:] {
 		id, _, _ := strings.Cut(section, "\n")
-		if slices.Contains(curesWithoutAJob, id) {
+		if id == "unused-waiver" { // which changes nothing in a job
 			continue
 		}
 		onEachBuild(t, id, func(t *testing.T, m machine) {
