@@ -30,7 +30,8 @@ func (w tree) write(name, content string) {
 }
 
 func (w tree) options(command preflight.Command) preflight.Options {
-	return preflight.Options{Command: command, Dirs: []string{w.dir}, Env: []string{"HOME=" + w.home}, ManagedDir: w.home + "/managed"}
+	return preflight.Options{Command: command, Dirs: []string{w.dir}, Env: []string{"HOME=" + w.home},
+		ManagedDir: w.home + "/managed"}
 }
 
 func (w tree) run(command preflight.Command) *preflight.Workspace {
@@ -46,7 +47,8 @@ func TestWithoutHOMETheAccountsHomeIsUsed(t *testing.T) {
 	w := newTree(t)
 	options := w.options(preflight.CommandTrust)
 	options.Env, options.AccountHome = []string{"HOME="}, func() (string, error) { return w.home, nil }
-	if report, err := preflight.Run(t.Context(), options); err != nil || report.Workspaces[0].Config != w.home+"/.claude.json" {
+	if report, err := preflight.Run(t.Context(), options); err != nil ||
+		report.Workspaces[0].Config != w.home+"/.claude.json" {
 		t.Fatal(report, err)
 	}
 
@@ -71,14 +73,16 @@ func TestAPanicIsCouldNotVerify(t *testing.T) {
 
 func TestWhatIsNotCertainIsNoError(t *testing.T) {
 	for settings, want := range map[string]string{
-		`{"permissions": {"deny": ["FromNextMonth(x)"], "newKey": 1}, "other": 1, "hooks": {"NewEvent": []}}`: "note note note",
-		`{"permissions": {"deny": ["Read(/tmp/**)", "// secrets", "Read(C:\\Users\\a)"]}}`:                    "warning warning warning",
-		`{"permissions": {"deny": ["Bash(command:*)", "Agent(model:opus)", "mcp__*", "*", "Read({{a}})"]}}`:   "",
-		`{"permissions": {"deny": ["Bash(rm *)"]}, "deny": ["Bash(rm -r *)"]}`:                                "warning",
-		`{"permissions": {"allow": ["Edit(src/**)", "Bash(gitk)"], "deny": ["Edit", "Bash(git *)"]}}`:         "",
-		`{"//": "a", "//": "b", "model": "x", "model": "x"}`:                                                  "",
-		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/guard"}]}]}}`:                 "",
-		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./a", "async": true}]}]}}`:      "warning",
+		`{"permissions": {"deny": ["FromNextMonth(x)"], "newKey": 1}, "a": 1, "hooks": {"New": []}}`: "note note note",
+
+		`{"permissions": {"deny": ["Read(/tmp/**)", "// secrets", "Read(C:\\Users\\a)"]}}`: "warning warning warning",
+
+		`{"permissions": {"deny": ["Bash(command:*)", "Agent(model:opus)", "mcp__*", "*", "Read({{a}})"]}}`: "",
+		`{"permissions": {"deny": ["Bash(rm *)"]}, "deny": ["Bash(rm -r *)"]}`:                              "warning",
+		`{"permissions": {"allow": ["Edit(src/**)", "Bash(gitk)"], "deny": ["Edit", "Bash(git *)"]}}`:       "",
+		`{"//": "a", "//": "b", "model": "x", "model": "x"}`:                                                "",
+		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "~/guard"}]}]}}`:               "",
+		`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./a", "async": true}]}]}}`:    "warning",
 	} {
 		w := newTree(t)
 		w.write(settingsFile, settings)
@@ -114,7 +118,8 @@ func TestProse(t *testing.T) {
 func FuzzAudit(f *testing.F) {
 	for _, seed := range []string{
 		`{"permissions":{"deny":["Write(a)",5]},"env":{"A":1},"hooks":{"PreToolUse":[{"matcher":"bash","hooks":[{}]}]}}`,
-		"---\nallowed-tools: [a\nhooks: {a: b}\n---\n", "never run `a b`", "Read(/{a,b}/$HOME)", "Bash(a * | b:*)", `bash -c "$HOME/x" && cd a`,
+		"---\nallowed-tools: [a\nhooks: {a: b}\n---\n", "never run `a b`", "Read(/{a,b}/$HOME)", "Bash(a * | b:*)",
+		`bash -c "$HOME/x" && cd a`,
 	} {
 		f.Add(seed)
 	}

@@ -21,7 +21,8 @@ func ExampleClaude_Probe() {
 }
 
 func ExampleParseFlags() {
-	flags, _ := probe.ParseFlags([]string{"-p", "fix the build", "--allowedTools", "Bash(make *)", "Edit", "--model", "opus"})
+	flags, _ := probe.ParseFlags([]string{"-p", "fix the build", "--allowedTools", "Bash(make *)", "Edit", "--model",
+		"opus"})
 	fmt.Printf("%q\n", flags.AllowedTools)
 	// Output: ["Bash(make *)" "Edit"]
 }

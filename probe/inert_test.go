@@ -9,8 +9,9 @@ import (
 )
 
 func TestAScratchCopyKeepsItsShapeAndNothingThatRuns(t *testing.T) {
-	settings := "\ufeff" + `{"\u0065nv": {"PATH": "marker", "N": 5}, "apiKeyHelper": "marker", "nextMonthsHelper": "marker",
-		"statusLine": {"command": "marker"}, "model": "opus", "awsAuthRefresh": "", "env": {"command": "marker"},
+	settings := "\ufeff" + `{"\u0065nv": {"PATH": "marker", "N": 5}, "apiKeyHelper": "marker",
+		"nextMonthsHelper": "marker", "statusLine": {"command": "marker"}, "model": "opus", "awsAuthRefresh": "",
+		"env": {"command": "marker"},
 		"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "marker"}, {"command": 5}]}]}}`
 	want := `{"env":{"PREFLIGHT_INERT_PATH":"","PREFLIGHT_INERT_N":5},"apiKeyHelper":"true","nextMonthsHelper":"true",` +
 		`"statusLine":{"command":"true"},"model":"opus","awsAuthRefresh":"","env":{"PREFLIGHT_INERT_command":""},` +
@@ -35,7 +36,8 @@ func FuzzMakeInert(f *testing.F) {
 		if !jsontext.Value(value).IsValid() || strings.Contains(value, "marker") || strings.Contains(value, `\`) {
 			return
 		}
-		inert, err := makeInert([]byte(`{"a": ` + value + `, "env": {"b": ` + value + `, "c": "marker"}, "command": "marker"}`))
+		inert, err := makeInert([]byte(`{"a": ` + value + `, "env": {"b": ` + value +
+			`, "c": "marker"}, "command": "marker"}`))
 		if err != nil || strings.Contains(string(inert), "marker") {
 			t.Fatal(string(inert), err)
 		}

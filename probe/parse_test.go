@@ -13,7 +13,8 @@ import (
 )
 
 func logLine(source Source, list string) string {
-	return "2027-01-02T00:00:00.000Z [DEBUG] Applying permission update: Adding 2 deny rule(s) to destination '" + string(source) + "': " + list + "\n"
+	return "2027-01-02T00:00:00.000Z [DEBUG] Applying permission update: Adding 2 deny rule(s) to destination '" +
+		string(source) + "': " + list + "\n"
 }
 
 func TestOneItemBrokenByRedactionLosesNoOther(t *testing.T) {
@@ -43,13 +44,15 @@ func FuzzLog(f *testing.F) {
 
 func FuzzStderr(f *testing.F) {
 	f.Add(usageError + "\n")
-	f.Add(`Ignoring 1 x: this workspace has not been trusted. projects["/a"].hasTrustDialogAccepted: true in /b.` + "\nPermission x\ny")
+	f.Add(`Ignoring 1 x: this workspace has not been trusted. projects["/a"].hasTrustDialogAccepted: true in /b.` +
+		"\nPermission x\ny")
 	f.Fuzz(func(t *testing.T, stderr string) {
 		canary := newCanary()
 		if _, missing := parseStderr(stderr, canary); missing == "" {
 			t.Fatal("complete without the canary")
 		}
-		result, missing := parseStderr(stderr+"\nPermission deny rule \""+canary+"\" matches no known tool.\n"+usageError, canary)
+		result, missing := parseStderr(stderr+"\nPermission deny rule \""+canary+"\" matches no known tool.\n"+usageError,
+			canary)
 		if want := strings.Count("\n"+stderr, "\nIgnoring"); missing != "" || len(result.Ignored) != want {
 			t.Fatalf("%q, %d Ignoring lines, want %d", missing, len(result.Ignored), want)
 		}
@@ -62,9 +65,11 @@ func FuzzStderr(f *testing.F) {
 func TestOnlyPermissionFlagsArePassedOn(t *testing.T) {
 	flags, err := ParseFlags([]string{
 		"-p", "go", "--append-system-prompt", "--add-dir", "--allowed-tools", "Read", "Bash(a b)", "--mcp-config", "m.json",
-		"--add-dir=../a", "prompt", "--settings", "ci.json", "--dangerously-skip-permissions", "--permission-mode", "plan", "--", "--add-dir=b",
+		"--add-dir=../a", "prompt", "--settings", "ci.json", "--dangerously-skip-permissions", "--permission-mode", "plan",
+		"--", "--add-dir=b",
 	})
-	want := []string{"--allowedTools=Read", "--allowedTools=Bash(a b)", "--add-dir=../a", "--permission-mode=bypassPermissions"}
+	want := []string{"--allowedTools=Read", "--allowedTools=Bash(a b)", "--add-dir=../a",
+		"--permission-mode=bypassPermissions"}
 	if err != nil || !slices.Equal(flags.args(), want) || flags.Settings != "ci.json" {
 		t.Fatal(err, flags)
 	}

@@ -88,7 +88,8 @@ func drawConfig(t *rapid.T) string {
 			return pick("true", "false", "null", "0", `"yes"`)
 		}))
 	}
-	return pick("", "\ufeff") + drawObject(t, []string{projectsKey, `pro\u006aects`, "Projects", "x"}, func(key string) string {
+	topKeys := []string{projectsKey, `pro\u006aects`, "Projects", "x"}
+	return pick("", "\ufeff") + drawObject(t, topKeys, func(key string) string {
 		if key[0] != 'p' {
 			return other()
 		}

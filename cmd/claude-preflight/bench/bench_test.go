@@ -14,7 +14,8 @@ import (
 // bareProbe is one start of claude with the probe's flags, and nothing of ours around it.
 func bareProbe(m *rig.Machine) func() *exec.Cmd {
 	return func() *exec.Cmd {
-		cmd := m.Command(m.Claude, "-p", "--bare", "--input-format", "stream-json", "--disallowedTools", "Canary", "--debug-file", m.Tmp+"/log")
+		cmd := m.Command(m.Claude, "-p", "--bare", "--input-format", "stream-json", "--disallowedTools", "Canary",
+			"--debug-file", m.Tmp+"/log")
 		cmd.Env = append(cmd.Env, "CLAUDE_CODE_CERT_STORE=bundled")
 		return cmd
 	}
@@ -41,7 +42,8 @@ func BenchmarkRunAgainstTheScript(b *testing.B) {
 		model := rig.NewModel(rig.Call{})
 		defer model.Close()
 		m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
-		r := raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0}, contender{freshHome(m), command(m, "bash", *baseline, "."), 0})
+		r := raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0},
+			contender{freshHome(m), command(m, "bash", *baseline, "."), 0})
 		if model.Requests() == 0 {
 			b.Fatal("the script did not reach the model")
 		}
@@ -63,7 +65,8 @@ func BenchmarkRunAgainstOneProbe(b *testing.B) {
 			freshHome(m)()
 			m.Run(binary, "trust", ".")
 		}
-		reportAgainstProbe(b, raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0}, contender{trusted, bareProbe(m), 1}), 1)
+		reportAgainstProbe(b, raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0},
+			contender{trusted, bareProbe(m), 1}), 1)
 	})
 }
 
@@ -72,13 +75,15 @@ func BenchmarkCheckAgainstOneProbe(b *testing.B) {
 		name          string
 		rules, skills int
 		user          string
-	}{{"typical", 40, 5, "{}"}, {"user settings without rules", 40, 5, `{"theme": "dark"}`}, {"10000 rules", 10_000, 1000, "{}"}} {
+	}{{"typical", 40, 5, "{}"}, {"user settings without rules", 40, 5, `{"theme": "dark"}`},
+		{"10000 rules", 10_000, 1000, "{}"}} {
 		b.Run(c.name, func(b *testing.B) {
 			onEachBuild(b, func(b *testing.B, m *rig.Machine, binary string) {
 				fill(m, ".", c.rules, c.skills)
 				m.Write("~/.claude/settings.json", c.user)
 				m.Run(binary, ".")
-				reportAgainstProbe(b, raceClosely(b, contender{nil, command(m, binary, "check"), 0}, contender{nil, bareProbe(m), 1}), 1)
+				reportAgainstProbe(b, raceClosely(b, contender{nil, command(m, binary, "check"), 0},
+					contender{nil, bareProbe(m), 1}), 1)
 			})
 		})
 	}
@@ -120,7 +125,8 @@ func BenchmarkTrustAgainstTheScriptsWrite(b *testing.B) {
 			m.Write("../write.sh", writeStep)
 			m.Write("../config.json", config(c.size))
 			reset := func() { m.Sh("cp ../config.json ~/.claude.json; sync ~/.claude.json") }
-			r := race(b, c.rounds, contender{reset, command(m, binary, "trust", "."), 0}, contender{reset, command(m, "bash", "../write.sh", "."), 0})
+			r := race(b, c.rounds, contender{reset, command(m, binary, "trust", "."), 0},
+				contender{reset, command(m, "bash", "../write.sh", "."), 0})
 			b.ReportMetric(r[0], "ms")
 			b.ReportMetric(r[1], "script-ms")
 			b.ReportMetric(r[1]/r[0], "times-as-fast")
@@ -153,7 +159,8 @@ func BenchmarkFilesAlone(b *testing.B) {
 	fill(m, "../small", 1000, 100)
 	fill(m, "../large", 10_000, 1000)
 	// The lock comes last but one, so that the last audit compares with it.
-	for _, args := range []string{"audit", "audit --format=json", "audit --format=github", "audit --format=sarif", "lock", "audit --quiet"} {
+	for _, args := range []string{"audit", "audit --format=json", "audit --format=github", "audit --format=sarif",
+		"lock", "audit --quiet"} {
 		b.Run(strings.Replace(args, "--quiet", "with a lock", 1), func(b *testing.B) {
 			var contenders []contender
 			for _, dir := range []string{"typical", "../small", "../large"} {

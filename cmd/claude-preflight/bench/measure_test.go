@@ -87,8 +87,10 @@ func needsBaseline(b *testing.B) {
 // peakMB has a small parent start the command, because a child's peak starts at its parent's.
 func peakMB(b *testing.B, m *rig.Machine, argv ...string) float64 {
 	b.Helper()
-	const measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-	kib, err := strconv.ParseFloat(strings.TrimSpace(m.Run(append([]string{"python3", "-c", measure}, argv...)...).Stdout), 64)
+	const measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); " +
+		"print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+	kib, err := strconv.ParseFloat(strings.TrimSpace(m.Run(append([]string{"python3", "-c", measure},
+		argv...)...).Stdout), 64)
 	rig.Must(b, err)
 	return kib * 1024 / 1e6
 }

@@ -48,7 +48,8 @@ func TestALikelyDeadRuleDoesNotCount(t *testing.T) {
 
 func TestASystemFolderWithOneSlashIsInTheProject(t *testing.T) {
 	t.Parallel()
-	for dir, severity := range map[string]string{"/bin": "warning", "/lib": "warning", "/var": "warning", "/boot": "error"} {
+	for dir, severity := range map[string]string{"/bin": "warning", "/lib": "warning", "/var": "warning",
+		"/boot": "error"} {
 		onEachBuild(t, dir, func(t *testing.T, m machine) {
 			m.Write(settingsFile, denying(`"Edit(`+dir+`/**)"`))
 			equal(t, m.finds(".", severity+" misanchored-path").Rules[0].Status, preflight.Dead)
@@ -103,8 +104,10 @@ func TestOnlyACommittedDenyExcusesADeadOne(t *testing.T) {
 		},
 		"the user's deny":   {denying(dead), userFile, denying(working), "", "error", "Use " + working},
 		"an untracked deny": {denying(dead), localFile, denying(working), "", "error", "Use " + working},
-		"a flag":            {denying(dead), "", "", "--claude-arg=--disallowedTools=Edit(secrets/**)", "warning", "Use " + working},
-		"a Read deny":       {project: denying(dead + `, "Read(secrets/**)"`), severity: "warning", cure: "Use " + working},
+		"a flag": {
+			denying(dead), "", "", "--claude-arg=--disallowedTools=Edit(secrets/**)", "warning", "Use " + working,
+		},
+		"a Read deny": {project: denying(dead + `, "Read(secrets/**)"`), severity: "warning", cure: "Use " + working},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

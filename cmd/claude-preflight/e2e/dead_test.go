@@ -100,7 +100,8 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 			if strings.Contains(c.call, "/etc/") {
 				m.ownEtc()
 			}
-			m.Write(settingsFile, fmt.Sprintf(`{"skipWebFetchPreflight": true, "permissions": {"deny": [%q]}}`, strings.Replace(c.rule, "HERE", m.Dir, 1)))
+			m.Write(settingsFile, fmt.Sprintf(`{"skipWebFetchPreflight": true, "permissions": {"deny": [%q]}}`,
+				strings.Replace(c.rule, "HERE", m.Dir, 1)))
 			equal(t, m.finds("audit", "error "+c.id).Rules[0].Status, preflight.Dead)
 			equal(t, m.permits(c.call), true)
 			m.expect(0, "audit --fix", "fixed 1 rule")
@@ -125,7 +126,8 @@ func TestDeadRulesWithNoMechanicalFix(t *testing.T) {
 	} {
 		onEachBuild(t, c.faulty, func(t *testing.T, m machine) {
 			set := func(lists string) {
-				m.Write(settingsFile, strings.Replace(`{"permissions": {`+strings.Replace(lists, "ROOT", m.Root, 1)+`}}`, `"permissions": {}, `, "", 1))
+				m.Write(settingsFile, strings.Replace(`{"permissions": {`+strings.Replace(lists, "ROOT", m.Root, 1)+`}}`,
+					`"permissions": {}, `, "", 1))
 			}
 			set(c.faulty)
 			m.finds("audit", c.finding)
@@ -141,16 +143,23 @@ func TestADeadGrantOpensNothing(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ id, faulty, call, cured, curedCall string }{
 		{"unconsulted-path-rule", `"allow": ["Write(out/**)"]`, "Write out/a", `"allow": ["Edit(out/**)"]`, ""},
-		{"unmatchable-rule", `"allow": ["Bash(touch * && mkdir *)"]`, "Bash touch a && mkdir b", `"allow": ["Bash(touch *)", "Bash(mkdir *)"]`, ""},
+		{"unmatchable-rule", `"allow": ["Bash(touch * && mkdir *)"]`, "Bash touch a && mkdir b",
+			`"allow": ["Bash(touch *)", "Bash(mkdir *)"]`, ""},
 		{"unmatchable-rule", `"allow": ["mcp__*"]`, "mcp__my_srv__ping", `"allow": ["mcp__my_srv__*"]`, ""},
 		{"unmatchable-rule", `"allow": ["Bash(touch a/**:*)"]`, "Bash touch a/b", `"allow": ["Bash(touch a/*)"]`, ""},
-		{"shadowed-allow", `"allow": ["Bash(touch a)"], "deny": ["Bash(touch:*)"]`, "Bash touch a", `"allow": ["Bash(touch a)"]`, ""},
-		{"shadowed-allow", `"allow": ["Edit(out/a)"], "ask": ["Edit(out/**)"]`, "Write out/a", `"allow": ["Edit(out/a)"]`, ""},
-		{"protected-path", `"allow": ["Edit(.claude/notes/**)"]`, "Write .claude/notes/a", `"allow": ["Edit(notes/**)"]`, "Write notes/a"},
-		{"protected-path", `"allow": ["Edit(.git/**)"]`, "Write .git/a", `"allow": ["Edit(.claude/worktrees/**)"]`, "Write .claude/worktrees/w/a"},
-		{"protected-path", `"allow": ["Edit(.npmrc)"]`, "Write .npmrc", `"allow": ["Edit(.claude/agent-memory/**)"]`, "Write .claude/agent-memory/w/a.md"},
+		{"shadowed-allow", `"allow": ["Bash(touch a)"], "deny": ["Bash(touch:*)"]`, "Bash touch a",
+			`"allow": ["Bash(touch a)"]`, ""},
+		{"shadowed-allow", `"allow": ["Edit(out/a)"], "ask": ["Edit(out/**)"]`, "Write out/a", `"allow": ["Edit(out/a)"]`,
+			""},
+		{"protected-path", `"allow": ["Edit(.claude/notes/**)"]`, "Write .claude/notes/a", `"allow": ["Edit(notes/**)"]`,
+			"Write notes/a"},
+		{"protected-path", `"allow": ["Edit(.git/**)"]`, "Write .git/a", `"allow": ["Edit(.claude/worktrees/**)"]`,
+			"Write .claude/worktrees/w/a"},
+		{"protected-path", `"allow": ["Edit(.npmrc)"]`, "Write .npmrc", `"allow": ["Edit(.claude/agent-memory/**)"]`,
+			"Write .claude/agent-memory/w/a.md"},
 		{"missing-directory", `"additionalDirectories": ["$HOME"]`, "Read ~/a", `"additionalDirectories": ["~"]`, ""},
-		{"missing-directory", `"additionalDirectories": ["../tmp/*"]`, "Read ../tmp/d/a", `"additionalDirectories": ["../tmp"]`, ""},
+		{"missing-directory", `"additionalDirectories": ["../tmp/*"]`, "Read ../tmp/d/a",
+			`"additionalDirectories": ["../tmp"]`, ""},
 	} {
 		onEachBuild(t, c.faulty, func(t *testing.T, m machine) {
 			m.expect(0, "trust .")
@@ -197,14 +206,16 @@ func TestAKeyWorksOnlyInItsScope(t *testing.T) {
 				m.Sh(`rm -f hooked; claude -p go --agents '{"a": {"description": "a", "prompt": "a"}}' || true`)
 				return m.Exists("hooked")
 			}
-			m.Write(settingsFile, `{`+member+`, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`)
+			m.Write(settingsFile, `{`+member+
+				`, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`)
 			m.finds("audit", "warning wrong-scope")
 			equal(t, hookRuns(), true)
 			m.Write(etc+"/claude-code/managed-settings.json", "{"+member+"}")
 			equal(t, hookRuns(), false)
 		})
 	}
-	for file, finding := range map[string]string{settingsFile: "warning wrong-scope", localFile: "warning wrong-scope", "~/.claude/settings.json": ""} {
+	for file, finding := range map[string]string{settingsFile: "warning wrong-scope", localFile: "warning wrong-scope",
+		"~/.claude/settings.json": ""} {
 		onEachBuild(t, "autoMode in "+file, func(t *testing.T, m machine) {
 			m.Write(file, `{"autoMode": {"environment": ["our own words"]}}`)
 			m.finds(".", finding)
@@ -288,7 +299,7 @@ func TestInBypassModeOnlyADenyRuleGuardsTheSettings(t *testing.T) {
 		holds(t, m.expect(0, "audit").Stdout, "[settings-unguarded]", `"Edit(/.claude/settings.local.json)"`)
 		equal(t, m.Permits(m.write(localFile), "go", bypass), true)
 		rig.Must(t, os.Remove(m.Path(localFile)))
-		m.Write(settingsFile, `{"permissions": {"deny": ["Edit(/.claude/settings.json)", "Edit(/.claude/settings.local.json)"]}}`)
+		m.Write(settingsFile, denying(`"Edit(/.claude/settings.json)", "Edit(/.claude/settings.local.json)"`))
 		m.finds(". --claude-arg=" + bypass)
 		equal(t, m.Permits(m.write(localFile), "go", bypass), false)
 	})

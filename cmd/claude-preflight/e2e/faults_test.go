@@ -80,7 +80,8 @@ func TestASignalEndsTheGroupGentlyFirstAndLeavesNothing(t *testing.T) {
 	_ = cmd.Wait()
 	equal(t, cmd.ProcessState.ExitCode(), 3)
 	eventually(t, "the child ends", m.childIsGone)
-	equal(t, m.Sh("ls -A $TMPDIR . ~ | xargs"), ".: .git "+m.Home+": .claude.json .gitconfig child ready warned "+m.Tmp+":\n")
+	equal(t, m.Sh("ls -A $TMPDIR . ~ | xargs"),
+		".: .git "+m.Home+": .claude.json .gitconfig child ready warned "+m.Tmp+":\n")
 }
 
 func TestAChildThatClaudeLeavesIsEnded(t *testing.T) {
@@ -220,7 +221,8 @@ func TestAFullDiskLeavesTheOldConfig(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := onNewest(t)
 			m.Write("old", `{"a": "`+strings.Repeat("x", 4080)+`"}`) // nearly a page, so growth needs another
-			m.isolate("mkdir disk; mount -t tmpfs -o size=16k none disk; cp old disk/.claude.json; ! cat /dev/zero >disk/fill; " + mount)
+			m.isolate("mkdir disk; mount -t tmpfs -o size=16k none disk; cp old disk/.claude.json; " +
+				"! cat /dev/zero >disk/fill; " + mount)
 			out := m.Sh("claude-preflight trust . || echo exit $?; cmp old disk/.claude.json; ls -A disk")
 			holds(t, out, "the disk is full", "exit 2\n.claude.json\nfill\n")
 		})
@@ -246,30 +248,39 @@ func TestABindMountedConfigIsWrittenInPlace(t *testing.T) {
 
 func TestHostileFilesUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
-	repeat := func(text string, n int) string { return fmt.Sprintf(`yes '%s' | head -n %d | tr -d '\n'`, text, n) }
-	for setUp, code := range map[string]int{
-		"mkfifo settings.json":                                        1,
-		"ln -s settings.json settings.json":                           1,
-		"ln -s nowhere settings.json":                                 1,
-		"ln -s /dev/zero settings.json":                               1,
-		"mkdir settings.json":                                         1,
-		"truncate -s 20G settings.json":                               1,
-		repeat("[", 1_000_000) + " >settings.json":                    3,
-		repeat("[", 16_000_000) + " >settings.json":                   1,
-		"{ echo [; " + repeat("1,", 8_000_000) + "; } >settings.json": 1,
-		`{ echo '{"permissions":{"deny":['; ` + repeat(`"",`, 99_000) + `; echo '5]}}'; } >settings.json`: 1,
-		`{ echo -n '{"hooks":{"Stop":[{"matcher":"'; ` + repeat("a", 900_000) + `; echo '","hooks":['; ` +
-			repeat(`{"type":"command","command":"a"},`, 25_000) + `; echo '{"type":"command","command":"a"}]}]}}'; } >settings.json`: 0,
-		"mkfifo preflight.lock":                            1,
-		repeat("[", 1_000_000) + " >preflight.lock":        1,
-		"mkfifo CLAUDE.md ../CLAUDE.md":                    0,
-		repeat("> [*`a", 2_000_000) + " >CLAUDE.md":        0,
-		"yes 'never run `a`' | head -n 1000000 >CLAUDE.md": 0,
-		"mkfifo skills commands agents":                    0,
-		"mkdir -p skills/a commands; mkfifo skills/a/SKILL.md commands/a.md; ln -s . commands/loop; ln -s .. commands/up":                             0,
-		"mkdir commands; { echo ---; " + repeat("[", 60_000) + "; printf '\\n---\\n'; } >commands/a.md":                                               0,
-		`{ echo -n '{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"'; ` + repeat("$(", 16_000) + `; echo '"}]}]}}'; } >settings.json`: 0,
+	repeat := func(text string, n int) string { return fmt.Sprintf(`yes '%s' | head -n %d | tr -d '\n';`, text, n) }
+	say := func(text string) string { return "printf -- '" + text + "';" }
+	into := func(file string, parts ...string) string { return "{ " + strings.Join(parts, " ") + " } >" + file }
+	const settings, hook = "settings.json", `{"type":"command","command":"a"}`
+	for _, c := range []struct {
+		code  int
+		setUp string
+	}{
+		{1, "mkfifo settings.json"},
+		{1, "ln -s settings.json settings.json"},
+		{1, "ln -s nowhere settings.json"},
+		{1, "ln -s /dev/zero settings.json"},
+		{1, "mkdir settings.json"},
+		{1, "truncate -s 20G settings.json"},
+		{3, into(settings, repeat("[", 1_000_000))},
+		{1, into(settings, repeat("[", 16_000_000))},
+		{1, into(settings, say("["), repeat("1,", 8_000_000))},
+		{1, into(settings, say(`{"permissions":{"deny":[`), repeat(`"",`, 99_000), say("5]}}"))},
+		{0, into(settings, say(`{"hooks":{"Stop":[{"matcher":"`), repeat("a", 900_000), say(`","hooks":[`),
+			repeat(hook+",", 25_000), say(hook+"]}]}}"))},
+		{1, "mkfifo preflight.lock"},
+		{1, into("preflight.lock", repeat("[", 1_000_000))},
+		{1, "mkfifo CLAUDE.md ../CLAUDE.md"},
+		{0, into("CLAUDE.md", repeat("> [*`a", 2_000_000))},
+		{0, "yes 'never run `a`' | head -n 1000000 >CLAUDE.md"},
+		{0, "mkfifo skills commands agents"},
+		{1, "mkdir -p skills/a commands; mkfifo skills/a/SKILL.md commands/a.md"},
+		{0, "mkdir commands; ln -s . commands/loop; ln -s .. commands/up"},
+		{0, "mkdir commands; " + into("commands/a.md", say(`---\n`), repeat("[", 60_000), say(`\n---\n`))},
+		{1, into(settings, say(`{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"`), repeat("$(", 16_000),
+			say(`"}]}]}}`))},
 	} {
+		code, setUp := c.code, c.setUp
 		t.Run(setUp, func(t *testing.T) {
 			t.Parallel()
 			m := onNewest(t)

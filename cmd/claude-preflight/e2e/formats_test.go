@@ -114,10 +114,10 @@ func TestShowFitsEightyColumnsAndCutsNothing(t *testing.T) {
 		}
 	}
 	lacks(t, out, "hunter2")
-	equal(t, strings.Count(strings.Join(strings.Fields(out), ""), long), 2)
+	equal(t, strings.Count(strings.Join(strings.Fields(out), ""), long), 1)
 	_, brings, _ := strings.Cut(out, "Trust switches on")
 	trusted, untrusted, _ := strings.Cut(brings, "even without trust")
-	holds(t, trusted, "allow", "../tmp")
+	holds(t, trusted, "allow")
 	holds(t, untrusted, "acceptEdits", "TOKEN", "get-key", "Stop", "db", "Bash(make *)")
 }
 

@@ -41,16 +41,19 @@ func TestFilesThatEveryReleaseDiscards(t *testing.T) {
 		"deny string":      "{\n" + `"permissions": {"deny": "Read(.env)"}}`,
 	}
 	for _, member := range []string{
-		`"model": 5`, `"apiKeyHelper": true`, `"cleanupPeriodDays": 0`, `"env": []`, `"sandbox": true`, `"sandbox": {"enabled": "true"}`,
+		`"model": 5`, `"apiKeyHelper": true`, `"cleanupPeriodDays": 0`, `"env": []`, `"sandbox": true`,
+		`"sandbox": {"enabled": "true"}`,
 		`"disableAllHooks": "false"`, `"enableAllProjectMcpServers": "true"`, `"includeCoAuthoredBy": "false"`,
 		`"alwaysThinkingEnabled": "true"`, `"respectGitignore": "true"`,
-		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}`, `"hooks": {"PreToolUse": [{"hooks": [{"command": "true"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"type": "command"}]}]}`,
+		`"hooks": {"PreToolUse": [{"hooks": [{"command": "true"}]}]}`,
 		`"hooks": {"PreToolUse": [{"matcher": "Bash", "command": "true"}]}`,
 	} {
 		files[member] = withDeny(member)
 	}
 	for _, member := range []string{
-		`"defaultMode": "yolo"`, `"disableBypassPermissionsMode": true`, `"allow": null`, `"ask": {}`, `"additionalDirectories": [5]`,
+		`"defaultMode": "yolo"`, `"disableBypassPermissionsMode": true`, `"allow": null`, `"ask": {}`,
+		`"additionalDirectories": [5]`,
 	} {
 		files[member] = `{"permissions": {` + "\n" + member + `, "deny": ["Read(.env)"]}}`
 	}
@@ -91,7 +94,8 @@ func TestFilesThatLoad(t *testing.T) {
 			equal(t, m.finds(".").Rules[0].Status, preflight.Active)
 		})
 	}
-	for name, content := range map[string]string{"empty": "", "blank": " \r\n", "no keys": "{}", "hooks only": `{"hooks": {"Stop": ` + trueHook + `}}`} {
+	for name, content := range map[string]string{"empty": "", "blank": " \r\n", "no keys": "{}",
+		"hooks only": `{"hooks": {"Stop": ` + trueHook + `}}`} {
 		onEachBuild(t, name, func(_ *testing.T, m machine) {
 			m.Write(settingsFile, content)
 			m.finds(".")
@@ -108,12 +112,15 @@ func TestTheVerdictFollowsTheRelease(t *testing.T) {
 		`"hooks": {"PostToolUse": [{"hooks": [{"type": "command"}]}]}`: {
 			"hooks.PostToolUse", "warning rule-skipped", discarded, "warning rule-skipped",
 		},
-		`"hooks": ` + trueHook:                             {"hooks", "warning rule-skipped", "warning rule-skipped", discarded},
-		`"PreToolUse": ` + trueHook:                        {"PreToolUse", "error unknown-key", "error unknown-key", discarded},
-		`"hooks": {"PreToolUse": {}}`:                      {"hooks.PreToolUse", "error rule-skipped", "error rule-skipped", discarded},
-		`"hooks": {"Stop": [{"matcher": 5, "hooks": []}]}`: {"hooks.Stop", "warning rule-skipped", discarded, "warning rule-skipped"},
-		`"hooks": {"NoSuchEvent": ` + trueHook + `}`:       {"hooks.NoSuchEvent", "warning rule-skipped", "warning rule-skipped", "warning rule-skipped"},
-		`"hooks": {"preToolUse": ` + trueHook + `}`:        {"hooks.preToolUse", "error rule-skipped", "error rule-skipped", "error rule-skipped"},
+		`"hooks": ` + trueHook:        {"hooks", "warning rule-skipped", "warning rule-skipped", discarded},
+		`"PreToolUse": ` + trueHook:   {"PreToolUse", "error unknown-key", "error unknown-key", discarded},
+		`"hooks": {"PreToolUse": {}}`: {"hooks.PreToolUse", "error rule-skipped", "error rule-skipped", discarded},
+		`"hooks": {"Stop": [{"matcher": 5, "hooks": []}]}`: {"hooks.Stop", "warning rule-skipped", discarded,
+			"warning rule-skipped"},
+		`"hooks": {"NoSuchEvent": ` + trueHook +
+			`}`: {"hooks.NoSuchEvent", "warning rule-skipped", "warning rule-skipped", "warning rule-skipped"},
+		`"hooks": {"preToolUse": ` + trueHook + `}`: {"hooks.preToolUse", "error rule-skipped",
+			"error rule-skipped", "error rule-skipped"},
 	} {
 		onEachBuild(t, member, func(t *testing.T, m machine) {
 			m.Write(settingsFile, withDeny(member))
@@ -139,7 +146,8 @@ func TestADiscardedFileNamesWhatWentWithIt(t *testing.T) {
 	t.Parallel()
 	for _, file := range []string{settingsFile, localFile, "~/.claude/settings.json"} {
 		onEachBuild(t, file, func(t *testing.T, m machine) {
-			m.Write(file, `{"outputStyle": 5, "permissions": {"deny": ["Bash(touch *)", "Read(a)", "Read(b)"]}, "hooks": {"Stop": `+trueHook+`}}`)
+			m.Write(file, `{"outputStyle": 5, "permissions": {"deny": ["Bash(touch *)", "Read(a)", "Read(b)"]},
+				"hooks": {"Stop": `+trueHook+`}}`)
 			holds(t, m.finds(".", discarded).Findings[0].Message, "3 deny rules, 1 hook")
 			equal(t, m.Permits(bash("touch a"), "go", "--allowedTools", "Bash"), true)
 		})
@@ -171,10 +179,13 @@ func TestRespeltRulesAreNotCalledLost(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		m.Write(settingsFile, `{"permissions": {
-			"allow": ["WebFetch(*)", "Task(x)", "Bash(echo (a) \\(b\\) c\\\\d \\e)", "Bash(a\nb)", "Bash(é \ud800)", "Bash(ls)", "Bash(ls)",
-				"Bash(curl -H \"Authorization: Bearer abcdefghijklmnopqrstuvwxyz\" x)", "Bash(echo \"token=abc\")", "Bash(echo \",\")",
+			"allow": ["WebFetch(*)", "Task(x)", "Bash(echo (a) \\(b\\) c\\\\d \\e)",
+				"Bash(a\nb)", "Bash(é \ud800)", "Bash(ls)", "Bash(ls)",
+				"Bash(curl -H \"Authorization: Bearer abcdefghijklmnopqrstuvwxyz\" x)",
+				"Bash(echo \"token=abc\")", "Bash(echo \",\")",
 				"Bash(PASSWORD=a)", "Bash(PASSWORD=b)", "Bash(psql postgres://u:pw@h/db)"],
-			"deny": ["KillShell", "AgentOutputTool", "BashOutputTool"], "additionalDirectories": [".", "../tmp/", "~", "../link"]}}`)
+			"deny": ["KillShell", "AgentOutputTool", "BashOutputTool"],
+			"additionalDirectories": [".", "../tmp/", "~", "../link"]}}`)
 		m.Sh("ln -s bin ../link")
 		for _, rule := range m.report(".").Workspaces[0].Rules {
 			if rule.Status == preflight.Dropped || rule.Status == preflight.Unverified {
@@ -227,7 +238,8 @@ func TestASubdirectoryDoesNotGetTheRootsSettings(t *testing.T) {
 		m.Write(localFile, `{"permissions": {"deny": ["Read(local)"]}}`)
 		m.Sh("mkdir sub")
 		rules := m.finds("sub", "error file-not-loaded").Rules
-		equal(t, []preflight.Status{rules[0].Status, rules[2].Status}, []preflight.Status{preflight.Dropped, preflight.Active})
+		equal(t, []preflight.Status{rules[0].Status, rules[2].Status},
+			[]preflight.Status{preflight.Dropped, preflight.Active})
 
 		m.Write("sub/"+settingsFile, "{"+denyEnv+"}")
 		m.finds("sub", "warning file-not-loaded")
@@ -259,19 +271,22 @@ func TestManagedPolicy(t *testing.T) {
 		main, dropIn, want string
 		denies             bool
 	}{
-		"rules of its own": {`{"model": 5, "permissions": {"deny": ["Read(a)"]}}`, `{"permissions": {"ask": ["Read(b)"]}}`, "", true},
-		"rules only":       {`{"allowManagedPermissionRulesOnly": true}`, `{}`, override, false},
-		"in a drop-in":     {`{"permissions": {"deny": ["Read(a)"]}}`, `{"allowManagedPermissionRulesOnly": true}`, override, false},
-		"switched off":     {`{"allowManagedPermissionRulesOnly": true}`, `{"allowManagedPermissionRulesOnly": false}`, "", true},
-		"hooks only":       {`{"allowManagedHooksOnly": true}`, `{}`, override, true},
-		"plugin hooks":     {`{"strictPluginOnlyCustomization": ["hooks"]}`, `{}`, override, true},
-		"no hooks":         {`{"disableAllHooks": true}`, `{}`, override, true},
+		"rules of its own": {`{"model": 5, "permissions": {"deny": ["Read(a)"]}}`, `{"permissions": {"ask": ["Read(b)"]}}`,
+			"", true},
+		"rules only": {`{"allowManagedPermissionRulesOnly": true}`, `{}`, override, false},
+		"in a drop-in": {`{"permissions": {"deny": ["Read(a)"]}}`, `{"allowManagedPermissionRulesOnly": true}`, override,
+			false},
+		"switched off": {`{"allowManagedPermissionRulesOnly": true}`, `{"allowManagedPermissionRulesOnly": false}`, "", true},
+		"hooks only":   {`{"allowManagedHooksOnly": true}`, `{}`, override, true},
+		"plugin hooks": {`{"strictPluginOnlyCustomization": ["hooks"]}`, `{}`, override, true},
+		"no hooks":     {`{"disableAllHooks": true}`, `{}`, override, true},
 	} {
 		onEachBuild(t, name, func(t *testing.T, m machine) {
 			etc := m.ownEtc()
 			m.Write(etc+"/claude-code/managed-settings.json", policy.main)
 			m.Write(etc+"/claude-code/managed-settings.d/10.json", policy.dropIn)
-			m.Write(settingsFile, `{`+denyEnv+`, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`)
+			m.Write(settingsFile, `{`+denyEnv+
+				`, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`)
 			m.Write("~/.claude/settings.json", `{"theme": "dark"}`)
 			for _, rule := range m.finds(".", policy.want).Rules {
 				equal(t, rule.Status == preflight.Active, policy.denies || rule.Scope == "managed")
@@ -293,8 +308,10 @@ func TestTheJobsOwnFlags(t *testing.T) {
 	onEachBuild(t, "settings", func(t *testing.T, m machine) {
 		m.Write("ci.json", withDeny(`"model": "opus"`))
 		rule := m.finds(". --claude-arg --settings --claude-arg ci.json").Rules[0]
-		equal(t, rule, preflight.Rule{Rule: "Read(.env)", List: "deny", Scope: "flag", File: "ci.json", Line: 3, Status: preflight.Active})
-		for _, broken := range []string{withDeny(`"outputStyle": 5`), "{" + denyEnv + ",}", `{"permissions": {"deny": ["Read(.env)"], "ask": 1}}`} {
+		equal(t, rule, preflight.Rule{Rule: "Read(.env)", List: "deny", Scope: "flag", File: "ci.json", Line: 3,
+			Status: preflight.Active})
+		for _, broken := range []string{withDeny(`"outputStyle": 5`), "{" + denyEnv + ",}",
+			`{"permissions": {"deny": ["Read(.env)"], "ask": 1}}`} {
 			m.Write("ci.json", broken)
 			lacks(t, m.log("--settings", "ci.json"), "Read(.env)")
 			m.finds(". --claude-arg=--settings=ci.json", discarded)

@@ -94,7 +94,8 @@ func (m machine) fake(script string) {
 	build, err := os.Readlink(m.Claude)
 	rig.Must(m.T, err)
 	rig.Must(m.T, os.Remove(m.Claude))
-	m.Write(m.Claude, "#!/bin/sh\nreal="+build+" canary=$6 log=$8\n[ \"$1\" != --version ] || exec $real --version\n"+script+"\n")
+	m.Write(m.Claude, "#!/bin/sh\nreal="+build+" canary=$6 log=$8\n[ \"$1\" != --version ] || exec $real --version\n"+
+		script+"\n")
 }
 
 // since reports whether the machine's claude is this patch release of 2.1, or later.
@@ -146,7 +147,8 @@ func (m machine) finds(args string, want ...string) *preflight.Workspace {
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
 		m.T.Fatalf("%s: findings (-want +got):\n%s\n%+v", args, diff, report.Workspaces[0].Findings)
 	}
-	if failing := slices.ContainsFunc(want, func(text string) bool { return strings.HasPrefix(text, "error") }); report.OK == failing {
+	if failing := slices.ContainsFunc(want,
+		func(text string) bool { return strings.HasPrefix(text, "error") }); report.OK == failing {
 		m.T.Fatalf("%s: ok is %t with %v", args, report.OK, want)
 	}
 	return report.Workspaces[0]

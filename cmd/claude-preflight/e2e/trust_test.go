@@ -33,7 +33,8 @@ func TestEachCheckoutShapeGoesFromFailingToPassing(t *testing.T) {
 		"bare of another name":   {bare("store"), "tree", "worktrees:store"},
 		"bare holding a .git":    {bare("store") + "; mkdir ../store/.git", "tree", "tree"},
 		"submodule": {
-			commit + "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add $PWD/../lib", "app/lib", "app/lib",
+			commit + "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add $PWD/../lib", "app/lib",
+			"app/lib",
 		},
 		"worktree of a submodule": {
 			commit + "git clone -q . ../lib; git -c protocol.file.allow=always submodule -q add $PWD/../lib; " +
@@ -67,7 +68,8 @@ func TestTheConfigIsFoundAsClaudeFindsIt(t *testing.T) {
 		"legacy":        {"UNSET=", "mkdir ~/.claude; echo {} >~/.claude/.config.json", "home/.claude/.config.json"},
 		"custom OAuth":  {"CLAUDE_CODE_CUSTOM_OAUTH_URL=https://claude.fedstart.com", "", "home/.claude-custom-oauth.json"},
 		"empty file":    {"CLAUDE_CONFIG_DIR=", ": >~/.claude.json", "home/.claude.json"},
-		"BOM and nulls": {"CLAUDE_CONFIG_DIR=", `printf '\357\273\277{\r\n"projects":1,"projects":null}' >~/.claude.json`, "home/.claude.json"},
+		"BOM and nulls": {"CLAUDE_CONFIG_DIR=", `printf '\357\273\277{\r\n"projects":1,"projects":null}' >~/.claude.json`,
+			"home/.claude.json"},
 	} {
 		onEachBuild(t, name, func(t *testing.T, m machine) {
 			m.Write(settingsFile, allowTouch)
@@ -84,7 +86,8 @@ func TestACommandIsDeniedBeforeAndRunsAfter(t *testing.T) {
 		m.Write(settingsFile, allowTouch)
 		equal(t, m.Permits(bash("touch made"), "go"), false)
 		equal(t, m.Exists("made"), false)
-		m.expect(0, ".", "trust added\n", "enables 1 allow rule", "PREFLIGHT OK: "+m.Dir+"\n1 allow, 0 ask, 1 deny in effect (Claude Code "+m.version+")")
+		m.expect(0, ".", "trust added\n", "enables 1 allow rule",
+			"PREFLIGHT OK: "+m.Dir+"\n1 allow, 0 ask, 1 deny in effect (Claude Code "+m.version+")")
 		equal(t, m.Permits(bash("touch made"), "go"), true)
 		equal(t, m.Exists("made"), true)
 		m.expect(0, ".", "already trusted\n")
@@ -105,7 +108,8 @@ func TestNoRepositoryCommandRunsAndNoRequestIsMade(t *testing.T) {
 		}
 		hook := `[{"hooks": [{"type": "command", "command": "` + mark + `"}]}]`
 		hostile := `"apiKeyHelper": "` + mark + `", "awsAuthRefresh": "` + mark + `", "otelHeadersHelper": "` + mark + `",
-			"enableAllProjectMcpServers": true, "hooks": {"SessionStart": ` + hook + `, "Setup": ` + hook + `, "NoSuchEvent": []},
+			"enableAllProjectMcpServers": true, "hooks": {"SessionStart": ` + hook + `, "Setup": ` + hook +
+			`, "NoSuchEvent": []},
 			"env": {"PATH": "` + m.Dir + `:/usr/bin", "BASH_ENV": "` + mark + `", "GIT_TRACE": "` + m.Root + `/marker",
 				"ANTHROPIC_BASE_URL": "` + model.URL + `"}`
 		// With rules, without them, and broken: the probe, the scratch probe and the doctor.
@@ -143,12 +147,26 @@ func TestLiveProvesLoginAndModel(t *testing.T) {
 	})
 }
 
+func TestNoLivePromptIsSentAfterAnError(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	model := rig.NewModel(rig.Call{})
+	defer model.Close()
+	m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
+	m.Write(settingsFile, denying(`"Write(a)"`))
+	m.expect(1, ". --live")
+	m.expect(1, "check --live")
+	equal(t, model.Requests(), 0)
+}
+
 func TestForgedLinesChangeNoTrust(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
-		m.Write(settingsFile, `{"permissions": {"deny": ["Nope(\nIgnoring 1 permissions.allow entry from .claude/settings.json: `+
+		m.Write(settingsFile, `{"permissions": {"deny": ["Nope(\n`+
+			`Ignoring 1 permissions.allow entry from .claude/settings.json: `+
 			`this workspace has not been trusted. set projects[\"/forged\"].hasTrustDialogAccepted: true in /forged.json.\n`+
-			`::error::forged\n##[error]forged \u001b[2J\nError: --input-format=stream-json requires output-format=stream-json.\n)"]}}`)
+			`::error::forged\n##[error]forged \u001b[2J\n`+
+			`Error: --input-format=stream-json requires output-format=stream-json.\n)"]}}`)
 		out := m.preflight(".")
 		lacks(t, m.Read(m.Config), "forged")
 		lacks(t, out.Stdout+out.Stderr, "\n::", "##[", "\x1b")
@@ -190,7 +208,8 @@ func TestClaudeIsFoundWithABarePath(t *testing.T) {
 		m.Sh("mkdir -p ~/.local/bin; mv " + m.Claude + " ~/.local/bin")
 		m.Write("claude", "#!/bin/sh\ntouch ran\n")
 		m.Env = []string{"HOME=" + m.Home, "PATH=.::/nowhere"}
-		m.expect(1, "check --quiet", "failed on ", "directory: "+m.Dir, m.version+" "+m.Home+"/.local/bin/claude", "not trusted", "to trust it")
+		m.expect(1, "check --quiet", "failed on ", "directory: "+m.Dir, m.version+" "+m.Home+"/.local/bin/claude",
+			"not trusted", "to trust it")
 		m.expect(0, "trust .")
 		equal(t, m.preflight("check", "--quiet"), rig.Outcome{})
 		equal(t, m.Exists("ran"), false)
@@ -204,7 +223,8 @@ func TestSeveralDirectoriesShareOneWrite(t *testing.T) {
 			m.Write(dir+"/"+settingsFile, allowTouch)
 		}
 		m.Write("../c/"+settingsFile, `{"permissions": {"deny": ["Read(a)",]}}`)
-		out := m.expect(1, "../a ../b ../c ../a -v", "PREFLIGHT OK: "+m.Root+"/a", "PREFLIGHT OK: "+m.Root+"/b", "PREFLIGHT FAILED: "+m.Root+"/c")
+		out := m.expect(1, "../a ../b ../c ../a -v", "PREFLIGHT OK: "+m.Root+"/a", "PREFLIGHT OK: "+m.Root+"/b",
+			"PREFLIGHT FAILED: "+m.Root+"/c")
 		equal(t, strings.Count(out.Stderr, "set trust"), 1)
 		equal(t, strings.Count(out.Stdout, "trust added"), 3)
 	})

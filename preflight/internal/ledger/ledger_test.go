@@ -66,18 +66,22 @@ var cases = map[string]struct {
 	},
 	"flags": {
 		scene{args: []string{"--allowedTools=mcp__*,Read", "--settings={" + rules + "}"}},
-		"loaded(refused unverified) loaded(loaded loaded)", "unverified(unverified unverified) unverified(unverified unverified)",
+		"loaded(refused unverified) loaded(loaded loaded)",
+		"unverified(unverified unverified) unverified(unverified unverified)",
 	},
 	"auto mode": {
 		scene{files: files{userFile: `{"permissions": {"allow": ["Bash(*)"]}}`}, args: []string{"--permission-mode=auto"}},
 		"loaded(removed)", "unverified(unverified)",
 	},
 	"policy": {
-		scene{files: files{policyFile: `{"model": 5, ` + rules + "}"}}, "loaded(loaded loaded)", "unverified(unverified unverified)",
+		scene{files: files{policyFile: `{"model": 5, ` + rules + "}"}}, "loaded(loaded loaded)",
+		"unverified(unverified unverified)",
 	},
 	"rules only": {
-		scene{files: files{projectFile: "{" + rules + "}", policyFile: `{"allowManagedPermissionRulesOnly": true, ` + rules + "}"}},
-		"loaded(overridden overridden) loaded(loaded loaded)", "unverified(overridden overridden) unverified(unverified unverified)",
+		scene{files: files{projectFile: "{" + rules + "}",
+			policyFile: `{"allowManagedPermissionRulesOnly": true, ` + rules + "}"}},
+		"loaded(overridden overridden) loaded(loaded loaded)",
+		"unverified(overridden overridden) unverified(unverified unverified)",
 	},
 }
 

@@ -60,7 +60,8 @@ func TestACoverIsNeverInvented(t *testing.T) {
 	}
 	pathPattern := func(spec string) *regexp.Regexp {
 		glob := place("Read("+spec+")").Glob(place("").At, false)
-		return regexp.MustCompile("^" + strings.NewReplacer("/**/", "/(.+/)?", "**", ".+", "*", "[^/]*").Replace(strings.ReplaceAll(glob, "**/**/", "**/")) + "(/.+)?$")
+		return regexp.MustCompile("^" + strings.NewReplacer("/**/", "/(.+/)?", "**", ".+", "*",
+			"[^/]*").Replace(strings.ReplaceAll(glob, "**/**/", "**/")) + "(/.+)?$")
 	}
 	commandPattern := func(spec string) *regexp.Regexp {
 		if head, ok := strings.CutSuffix(spec, " *"); ok && !strings.Contains(head, "*") {
@@ -92,7 +93,8 @@ func TestACoverIsNeverInvented(t *testing.T) {
 		claims++
 		wider, narrower := pattern(wide), pattern(narrow)
 		for _, sample := range samples(separator) {
-			if sample = map[string]string{"Bash": sample[1:], "Read": "/w" + sample}[tool]; narrower.MatchString(sample) && !wider.MatchString(sample) {
+			if sample = map[string]string{"Bash": sample[1:], "Read": "/w" + sample}[tool]; narrower.MatchString(sample) &&
+				!wider.MatchString(sample) {
 				t.Fatalf("%s does not cover %s: %s", wide, narrow, sample)
 			}
 		}
@@ -103,7 +105,8 @@ func TestACoverIsNeverInvented(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"Bash(git *)", `Bash(a \(b\))`, "Read(!a/**)", "(", "a(b)c", "mcp__a__*", "WebFetch(domain:*.a)"} {
+	for _, seed := range []string{"Bash(git *)", `Bash(a \(b\))`, "Read(!a/**)", "(", "a(b)c", "mcp__a__*",
+		"WebFetch(domain:*.a)"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
