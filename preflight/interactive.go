@@ -71,10 +71,11 @@ func (r request) proveSession(ctx context.Context, w workspace) (workspace, erro
 	return w, err
 }
 
-func (r request) terminalSession(ctx context.Context, w workspace) (session dialog.Session, err error) {
-	session.Input, err = w.checkInput(ctx)
-	if err == nil && r.DryRun {
-		session.Planned, err = r.grants(w)
+func (r request) terminalSession(ctx context.Context, w workspace) (dialog.Session, error) {
+	input, err := w.checkInput(ctx)
+	session := dialog.Session{Input: input}
+	if r.DryRun {
+		session.Planned = w.edits
 	}
 	return session, err
 }

@@ -73,11 +73,11 @@ func (r request) apply(ctx context.Context, e editsByFile) (outcome, error) {
 }
 
 // write makes each workspace's edits, and reports them in it. A dry run only reports.
-func (r request) write(ctx context.Context, workspaces []workspace, edits []dialog.Edits) ([]workspace, error) {
+func (r request) write(ctx context.Context, workspaces []workspace) ([]workspace, error) {
 	configs, settings := editsByFile{}, editsByFile{}
-	for i, w := range workspaces {
-		configs.add(w.job.Config, edits[i].Config)
-		settings.add(w.job.Config.UserSettings(), edits[i].Settings)
+	for _, w := range workspaces {
+		configs.add(w.job.Config, w.edits.Config)
+		settings.add(w.job.Config.UserSettings(), w.edits.Settings)
 	}
 
 	// A corrupt file of either kind stops the run before anything is written.
@@ -92,9 +92,9 @@ func (r request) write(ctx context.Context, workspaces []workspace, edits []dial
 	maps.Copy(done, doneToSettings)
 
 	var written []workspace
-	for i, w := range workspaces {
-		w = w.withChanges(done, w.job.Config, edits[i].Config)
-		w = w.withChanges(done, w.job.Config.UserSettings(), edits[i].Settings)
+	for _, w := range workspaces {
+		w = w.withChanges(done, w.job.Config, w.edits.Config)
+		w = w.withChanges(done, w.job.Config.UserSettings(), w.edits.Settings)
 		if len(doneToSettings) > 0 {
 			w.project = lazyProject(ctx, w.job)
 		}
@@ -120,6 +120,7 @@ func (w workspace) withChanges(done outcome, file trustfile.Config, edits []trus
 		}
 		if !e.IsTrust() && !isReported[value] {
 			w.Values = append(w.Values, value)
+			isReported[value] = true
 		}
 	}
 	return w

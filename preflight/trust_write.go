@@ -49,7 +49,7 @@ func lacking(ctx context.Context, workspaces []workspace, values func(workspace)
 }
 
 // grants returns what is to be written for a workspace: its trust, and the answers for a session that nobody attends.
-func (r request) grants(w workspace) (dialog.Edits, error) {
+func (r request) grants(ctx context.Context, w workspace) (dialog.Edits, error) {
 	trust := trustfile.TrustEdits(w.job.Keys, true)
 	if !r.Interactive {
 		return dialog.Edits{Config: trust}, nil
@@ -58,22 +58,25 @@ func (r request) grants(w workspace) (dialog.Edits, error) {
 	if err != nil {
 		return dialog.Edits{}, err
 	}
-	edits := dialog.Answers(p, r.Accept)
+	edits, err := dialog.Answers(ctx, p, r.Accept)
 	edits.Config = append(edits.Config, trust...)
-	return edits, nil
+	return edits, err
 }
 
 // grantTrust makes the grants of all workspaces in one write. A dry run only reports what would change.
 func (r request) grantTrust(ctx context.Context, workspaces []workspace) ([]workspace, error) {
-	var edits []dialog.Edits
-	for _, w := range workspaces {
-		grants, err := r.grants(w)
+	for i, w := range workspaces {
+		edits, err := r.grants(ctx, w)
 		if err != nil {
 			return workspaces, err
 		}
-		edits = append(edits, grants)
+		workspaces[i].edits = edits
 	}
-	workspaces, err := r.write(ctx, workspaces, edits)
+	return r.writeGrants(ctx, workspaces)
+}
+
+func (r request) writeGrants(ctx context.Context, workspaces []workspace) ([]workspace, error) {
+	workspaces, err := r.write(ctx, workspaces)
 	if err != nil {
 		return workspaces, err
 	}
@@ -91,10 +94,7 @@ func (r request) grantTrust(ctx context.Context, workspaces []workspace) ([]work
 func (r request) probeUntilTrustHolds(ctx context.Context, workspaces []workspace) ([]workspace, error) {
 	probed := r.probeAll(ctx, workspaces)
 	for writes := 1; ctx.Err() == nil; writes++ {
-		isLost, err := lacking(ctx, probed, func(w workspace) []trustfile.Edit {
-			grants, _ := r.grants(w) // A failure would have stopped the first write.
-			return grants.Config
-		})
+		isLost, err := lacking(ctx, probed, func(w workspace) []trustfile.Edit { return w.edits.Config })
 		if err != nil {
 			return probed, err
 		}
@@ -118,7 +118,7 @@ func (r request) probeUntilTrustHolds(ctx context.Context, workspaces []workspac
 		}
 
 		r.Log.Debug().Int("workspaces", len(due)).Msg("the trust was overwritten; writing it again")
-		again, err = r.grantTrust(ctx, again)
+		again, err = r.writeGrants(ctx, again)
 		if err != nil {
 			return probed, err
 		}

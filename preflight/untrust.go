@@ -1,13 +1,13 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"slices"
 
 	"claude-preflight/preflight/internal/dialog"
-	"claude-preflight/preflight/internal/project"
 	"claude-preflight/trustfile"
 )
 
@@ -20,35 +20,64 @@ func (r request) untrust(ctx context.Context) ([]workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	var edits []dialog.Edits
 	for i, w := range workspaces {
 		workspaces[i].SharedWith = w.job.SharedWith()
-		servers := dialog.WithdrawServers(ownServers(ctx, w, workspaces))
-		edits = append(edits, dialog.Edits{Config: withdrawals(w.job.Keys), Settings: servers})
+		workspaces[i].edits.Config = withdrawals(w.job.Keys)
 	}
-
 	stale, err := r.staleWorkspaces(ctx)
 	if err != nil {
 		return workspaces, err
 	}
-	for _, w := range stale {
-		workspaces = append(workspaces, w)
-		edits = append(edits, dialog.Edits{Config: forget(w.Key)})
-	}
 
-	workspaces = each(ctx, workspaces, r.checkHome)
+	workspaces = each(ctx, append(workspaces, stale...), r.checkHome)
 	if stop := failureOf(workspaces); stop != nil {
 		return stopped(ctx, workspaces, stop)
 	}
-	workspaces, err = r.write(ctx, workspaces, edits)
+	workspaces, settingsErr := r.withdrawServers(ctx, workspaces)
+	workspaces, err = r.write(ctx, workspaces)
 	if err != nil {
 		return workspaces, err
 	}
 	if r.DryRun {
-		return readTrust(ctx, workspaces)
+		workspaces, err = readTrust(ctx, workspaces)
+		return workspaces, cmp.Or(err, settingsErr)
 	}
 	for i := range workspaces {
 		workspaces[i].Trust = TrustUntrusted
+	}
+	return workspaces, settingsErr
+}
+
+// withdrawServers takes our approvals out of the user's settings, and then plans to forget their record.
+// So a failure here leaves the record for the next try, and does not keep the trust from being cleared.
+func (r request) withdrawServers(ctx context.Context, workspaces []workspace) ([]workspace, error) {
+	leaving := map[trustfile.Config][]string{}
+	for _, w := range workspaces {
+		leaving[w.job.Config] = append(leaving[w.job.Config], w.job.Keys...)
+	}
+	for config, keys := range leaving {
+		byKey, err := dialog.WithdrawServers(ctx, config, keys)
+		if err != nil {
+			return workspaces, err
+		}
+		settings := editsByFile{}
+		for _, edits := range byKey {
+			settings.add(config.UserSettings(), edits.Settings)
+		}
+		done, err := r.apply(ctx, settings)
+		if err != nil {
+			return workspaces, err
+		}
+		for i, w := range workspaces {
+			if w.job.Config != config {
+				continue
+			}
+			for _, key := range w.job.Keys {
+				w = w.withChanges(done, config.UserSettings(), byKey[key].Settings)
+				w.edits.Config = slices.Concat(byKey[key].Config, w.edits.Config)
+			}
+			workspaces[i] = w
+		}
 	}
 	return workspaces, nil
 }
@@ -61,38 +90,6 @@ func withdrawals(keys []string) []trustfile.Edit {
 // forget also removes the key's entry, unless claude has kept something else in it.
 func forget(key string) []trustfile.Edit {
 	return append(withdrawals([]string{key}), trustfile.Edit{Action: trustfile.Prune, Path: trustfile.EntryPath(key)})
-}
-
-// ownServers returns the workspace's approved servers. An approval goes by name, so it leaves out those that a
-// workspace which stays trusted has too. A file that cannot be read never keeps the trust from being cleared.
-func ownServers(ctx context.Context, w workspace, leaving []workspace) []string {
-	p, err := w.project()
-	if err != nil {
-		return nil
-	}
-	names := dialog.ServersApprovedByUser(p)
-	if len(names) == 0 {
-		return nil
-	}
-	if _, err := w.job.Config.UserSettings().Needed(ctx, dialog.WithdrawServers(names)); err != nil {
-		return nil
-	}
-	trusted, _ := w.job.Config.TrustedKeys(ctx)
-	for _, key := range trusted {
-		place, err := trustfile.Resolve(trustfile.KeyDir(key))
-		isLeaving := func(other workspace) bool { return slices.Contains(other.job.Keys, key) }
-		if err != nil || slices.ContainsFunc(leaving, isLeaving) {
-			continue
-		}
-		elsewhere := w.job
-		elsewhere.Workspace = place
-		other, err := project.Load(ctx, elsewhere)
-		if err == nil {
-			kept := other.ProjectServerNames()
-			names = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(kept, name) })
-		}
-	}
-	return names
 }
 
 // staleWorkspaces returns a workspace for each directory that is gone and has something to clear.
@@ -115,6 +112,10 @@ func (r request) staleWorkspaces(ctx context.Context) ([]workspace, error) {
 	if err != nil {
 		return nil, err
 	}
+	approved, err := dialog.ApprovedServers(ctx, described.Config)
+	if err != nil {
+		return nil, err
+	}
 
 	edits := editsByFile{}
 	for _, key := range gone {
@@ -123,10 +124,12 @@ func (r request) staleWorkspaces(ctx context.Context) ([]workspace, error) {
 	needed, err := edits.needed(ctx)
 	var stale []workspace
 	for _, key := range gone {
-		if len(needed.among(described.Config, forget(key))) > 0 {
+		if len(needed.among(described.Config, forget(key))) > 0 || approved[key] != nil {
 			dir := trustfile.KeyDir(key)
 			described.Workspace = trustfile.Workspace{Dir: dir, Root: dir, Keys: []string{key}}
-			stale = append(stale, r.newWorkspace(ctx, described))
+			w := r.newWorkspace(ctx, described)
+			w.edits.Config = forget(key)
+			stale = append(stale, w)
 		}
 	}
 	return stale, err

@@ -8,6 +8,7 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
+	"claude-preflight/preflight/internal/dialog"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/task"
@@ -19,6 +20,8 @@ type workspace struct {
 	job job.Job
 	// project reads the configuration on first use.
 	project func() (*project.Project, error)
+	// edits is what the command writes for it.
+	edits dialog.Edits
 	// proof is nil unless claude was probed and understood.
 	proof *proof
 	// err is the gravest failure of a step.

@@ -30,7 +30,7 @@ const (
 	AddItem
 	// RemoveItem takes the item out of an array.
 	RemoveItem
-	// Prune removes an object that has no members but those that other edits of the same call are about.
+	// Prune removes an object or array that holds nothing but what other edits of the same call are about.
 	Prune
 )
 
@@ -111,7 +111,7 @@ func (e Edit) isNeeded(n *node) bool {
 		return n != nil
 	default:
 		// Without the last of two duplicates, the earlier one would count.
-		return n.is('{') && !n.hasOthers && n.earlier == nil
+		return (n.is('{') || n.is('[')) && !n.hasOthers && n.earlier == nil
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,11 +73,6 @@ func (c Config) Set(ctx context.Context, keys []string, trusted bool) (Change, e
 	return Change{Keys: keysOf(applied.Edits), InPlace: applied.InPlace}, err
 }
 
-// TrustedKeys returns every key that is trusted, in order.
-func (c Config) TrustedKeys(ctx context.Context) ([]string, error) {
-	return c.keysWhere(ctx, func(_ string, isTrusted bool) bool { return isTrusted })
-}
-
 // Stale returns the trusted keys whose directories no longer exist.
 func (c Config) Stale(ctx context.Context) ([]string, error) {
 	return c.keysWhere(ctx, func(key string, isTrusted bool) bool { return isTrusted && isGone(key) })
@@ -88,25 +84,44 @@ func (c Config) Gone(ctx context.Context) ([]string, error) {
 }
 
 func (c Config) keysWhere(ctx context.Context, counts func(key string, isTrusted bool) bool) ([]string, error) {
-	doc, err := c.load(ctx, wanted{projectsKey: {anyKey: {trustKey: {}}}})
-	if err != nil {
-		return nil, err
-	}
-	projects := doc.root.child(projectsKey)
-	if !projects.canBe('{') {
-		return nil, c.corrupt(doc.data, wrongKind(projects, []string{projectsKey}, '{'))
-	}
-	if projects == nil {
-		return nil, nil
-	}
+	entries, err := c.entries(ctx, wanted{trustKey: {}})
 	var keys []string
-	for key, entry := range projects.children {
+	for key, entry := range entries {
 		if entry.is('{') && counts(key, entry.child(trustKey).is('t')) {
 			keys = append(keys, key)
 		}
 	}
 	slices.Sort(keys)
-	return keys, nil
+	return keys, err
+}
+
+// Lists returns the sorted strings of the array with this name, for each key whose entry has one.
+func (c Config) Lists(ctx context.Context, name string) (map[string][]string, error) {
+	entries, err := c.entries(ctx, wanted{name: {anyKey: {}}})
+	lists := map[string][]string{}
+	for key, entry := range entries {
+		list := entry.child(name)
+		if list.is('[') {
+			lists[key] = slices.Sorted(maps.Keys(list.children))
+		}
+	}
+	return lists, err
+}
+
+// entries returns each key's entry, with what is wanted inside it.
+func (c Config) entries(ctx context.Context, inside wanted) (map[string]*node, error) {
+	doc, err := c.load(ctx, wanted{projectsKey: {anyKey: inside}})
+	if err != nil {
+		return nil, err
+	}
+	projects := doc.root.child(projectsKey)
+	if projects == nil {
+		return nil, nil
+	}
+	if !projects.canBe('{') {
+		return nil, c.corrupt(doc.data, wrongKind(projects, []string{projectsKey}, '{'))
+	}
+	return projects.children, nil
 }
 
 func isGone(key string) bool {

@@ -58,7 +58,8 @@ func (m machine) worksUnattended(args ...string) bool {
 	eventually(m.T.(*testing.T), "a tool call or a dialog", func() bool {
 		drawn := terminalNoise.ReplaceAllString(m.Read(screen.Name()), "")
 		shows := func(text string) bool { return strings.Contains(drawn, text) }
-		return m.Exists("made") || slices.ContainsFunc([]string{"toconfirm", "textstyle", "Unabletoconnect"}, shows)
+		stops := []string{"toconfirm", "toselect", "textstyle", "Unabletoconnect"}
+		return m.Exists("made") || slices.ContainsFunc(stops, shows)
 	})
 	return m.Exists("made")
 }
@@ -119,6 +120,34 @@ func TestTerminalEachDialogFailsWithoutItsConsentAndIsGoneWithIt(t *testing.T) {
 	}
 }
 
+func TestTerminalServersOfPluginsAmongTheSkillsNeedConsent(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.forTerminal()
+		const server = `{"command": "true"}`
+		for folder, manifest := range map[string]string{
+			"files":   `{"name": "a", "mcpServers": ["./more.json"]}`,
+			"inline":  `{"name": "b", "mcpServers": {"own": ` + server + `}}`,
+			"off":     `{"name": "c", "defaultEnabled": false, "mcpServers": {"own": ` + server + `}}`,
+			"refused": `{"name": "d", "mcpServers": {"own": ` + server + `}}`,
+			"unnamed": `{"mcpServers": {"own": ` + server + `}}`,
+		} {
+			m.Write(".claude/skills/"+folder+"/.claude-plugin/plugin.json", manifest)
+		}
+		m.Write(".claude/skills/files/.mcp.json", `{"bare": `+server+`}`)
+		m.Write(".claude/skills/files/more.json", `{"mcpServers": {"x.y": `+server+`}}`)
+		m.Write(terminalUserFile, `{"enabledPlugins": {"d@skills-dir": false}}`)
+
+		equal(t, m.waitsAt("trust "+terminalReady), "mcp:plugin:a:bare mcp:plugin:a:x.y mcp:plugin:b:own")
+		equal(t, m.worksUnattended(), false)
+		equal(t, m.waitsAt(terminalReady+",mcp"), "")
+		equal(t, m.worksUnattended(), true)
+		// Claude has kept our record through its own writes to the config.
+		m.expect(0, "untrust .")
+		lacks(t, m.Read(terminalUserFile), "plugin:")
+	})
+}
+
 func TestTerminalOnboardingAndTheModeOfferNeedNoConsent(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
@@ -153,6 +182,10 @@ func TestTerminalRulesAreJudgedInTheSessionsMode(t *testing.T) {
 		}
 		judged := m.report(strings.Fields(terminalReady)...).Workspaces[0]
 		equal(t, []string{judged.Mode, string(judged.Rules[0].Status)}, want)
+		if m.since(358) {
+			holds(t, judged.Findings[0].Fix, "another --permission-mode")
+			equal(t, len(m.finds(terminalReady+" --claude-arg=--permission-mode=acceptEdits").Findings), 0)
+		}
 		equal(t, string(m.report("check").Workspaces[0].Rules[0].Status), "active")
 	})
 }

@@ -27,7 +27,7 @@ func TestTerminalValuesAreListedWrittenOnceAndWithdrawn(t *testing.T) {
 	for _, command := range []string{terminalTrustAll, strings.TrimPrefix(terminalTrustAll, "trust ")} {
 		planned := m.expect(0, command+" --dry-run", "would set hasCompletedOnboarding in "+m.Config,
 			`would set enabledMcpjsonServers["db"] in `+m.Path(terminalUserFile), "would clear customApiKeyResponses.rejected")
-		equal(t, strings.Count(planned.Stdout, "would set "), 6)
+		equal(t, strings.Count(planned.Stdout, "would set "), 7)
 		holds(t, planned.Stdout, "also starts the project's MCP servers")
 		lacks(t, planned.Stdout, "QRSTUV")
 		equal(t, m.Read(m.Config)+m.Read(terminalUserFile), config+userSettings)
@@ -37,8 +37,8 @@ func TestTerminalValuesAreListedWrittenOnceAndWithdrawn(t *testing.T) {
 	lacks(t, written.Stdout+written.Stderr, "QRSTUV")
 	equal(t, strings.Count(written.Stderr, "set trust"), 2) // one write to each file
 	equal(t, m.Read(m.Config), expand(`{"n":1.0,"customApiKeyResponses":{"rejected":["old"],"approved":["TAIL"]},
-		"hasCompletedOnboarding":true,"hasSeenAutoDefaultNudge":true,
-		"projects":{"DIR":{"hasClaudeMdExternalIncludesApproved":true,"hasTrustDialogAccepted":true}}}`))
+		"projects":{"DIR":{"preflightApprovedServers":["db"],"hasClaudeMdExternalIncludesApproved":true,
+		"hasTrustDialogAccepted":true}},"hasCompletedOnboarding":true,"hasSeenAutoDefaultNudge":true}`))
 	equal(t, m.Read(terminalUserFile), "{\r\n\t\"enabledMcpjsonServers\": [\r\n\t\t\"mine\",\r\n\t\t\"db\"\r\n\t],\r\n"+
 		"\t\"skipDangerousModePermissionPrompt\": true\r\n}\r\n")
 	equal(t, m.report(strings.Fields(terminalTrustAll)...).Changed, false)
@@ -65,7 +65,43 @@ func TestTerminalUntrustKeepsAServerThatAnotherWorkspaceHas(t *testing.T) {
 	// Settings that we cannot edit do not keep the trust in place.
 	m.expect(0, terminalTrustAll)
 	m.Sh(`cd ~/.claude; { printf '\377\376'; iconv -t UTF-16LE settings.json; } >wide; mv wide settings.json`)
-	m.expect(0, "untrust .", "trust removed")
+	m.expect(2, "untrust .", "trust removed", "save it as UTF-8")
+	m.Sh(`cd ~/.claude; iconv -f UTF-16 -t UTF-8 settings.json >narrow; mv narrow settings.json`)
+	m.expect(0, "untrust .", `cleared enabledMcpjsonServers["db"]`)
+}
+
+func TestTerminalUntrustLeavesTheUsersOwnAnswers(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	const own = `{"enabledMcpjsonServers": ["db"], "disabledMcpjsonServers": ["no"]}`
+	m.Write(terminalUserFile, own)
+	m.Write(".mcp.json", `{"mcpServers": {"db": {"command": "true"}, "no": {"command": "true"}}}`)
+	for _, command := range []string{"trust .", "untrust .", "trust " + terminalReady + ",mcp", "untrust ."} {
+		m.expect(0, command)
+		equal(t, m.Read(terminalUserFile), own)
+	}
+}
+
+func TestTerminalUntrustTakesBackAServerThatIsNoLongerDeclared(t *testing.T) {
+	t.Parallel()
+	for name, later := range map[string]struct{ change, args string }{
+		"in a package": {"", "untrust ../other"},
+		"file removed": {"rm ../other/pkg/.mcp.json", "untrust ../other/pkg"},
+		"gone":         {"rm -rf ../other", "untrust --stale"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := onNewest(t)
+			m.Write("../other/pkg/.mcp.json", terminalServer)
+			m.Sh("git init -q ../other")
+			m.expect(0, "trust ../other/pkg --interactive --accept=api-key,mcp")
+			m.Sh(later.change)
+			m.expect(0, later.args+" --dry-run", `would clear enabledMcpjsonServers["db"]`)
+			holds(t, m.Read(terminalUserFile), `"db"`)
+			m.expect(0, later.args)
+			lacks(t, m.Read(terminalUserFile)+m.Read(m.Config), `"db"`, "preflightApprovedServers")
+			equal(t, strings.Contains(m.Read(m.Config), "/other"), name != "gone")
+		})
+	}
 }
 
 func TestTerminalNothingIsWrittenAfterARefusalOrOverACorruptFile(t *testing.T) {
@@ -101,6 +137,9 @@ func TestTerminalTrustFindsFaultySettingsWithoutClaude(t *testing.T) {
 	m.finds(terminalTrustAll, "error would-prompt")
 	m.Write(settingsFile, `{"hooks": {"Nope": []}}`)
 	m.finds(terminalTrustAll, "warning would-prompt")
+	m.Write(".mcp.json", terminalServer)
+	m.Write(terminalUserFile, `{"model": 5}`)
+	m.expect(1, terminalTrustAll, "First mend the user's settings")
 }
 
 func TestUntrustNamesTheWorktreesThatShareTheKey(t *testing.T) {

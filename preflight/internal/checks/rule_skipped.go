@@ -36,6 +36,9 @@ var ruleSkipped = Check{
 
 func skippedRule(in *Input, row *ledger.Row) finding.Finding {
 	explanation := policy.Defect{Why: sentence(row.Reason)}
+	if row.State == ledger.Removed {
+		explanation.Advice = "Narrow it, or start claude with another --permission-mode."
+	}
 	var alias finding.Name
 	defect := in.Policy.Defect(row.Entry)
 	if defect != nil && row.State == ledger.Skipped {

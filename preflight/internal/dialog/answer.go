@@ -2,12 +2,12 @@
 package dialog
 
 import (
+	"context"
 	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/trustfile"
 )
 
@@ -26,8 +26,11 @@ var Consents = []string{APIKey, MCP, Imports, Bypass}
 type Edits struct{ Config, Settings []trustfile.Edit }
 
 // Answers returns the edits that clear the dialogs that are no consent, and those that are accepted.
-func Answers(p *project.Project, accepted []string) Edits {
-	edits := Edits{Config: []trustfile.Edit{setTrue(claudecode.OnboardedKey), setTrue(claudecode.ModeOfferSeenKey)}}
+func Answers(ctx context.Context, p *project.Project, accepted []string) (edits Edits, err error) {
+	if slices.Contains(accepted, MCP) {
+		edits, err = approveServers(ctx, p)
+	}
+	edits.Config = append(edits.Config, setTrue(claudecode.OnboardedKey), setTrue(claudecode.ModeOfferSeenKey))
 	key := keyInUse(p)
 	if slices.Contains(accepted, APIKey) && key.value != "" && !key.isFromRepository() {
 		edits.Config = append(edits.Config, key.answer("approved"), undo(key.answer("rejected")))
@@ -35,49 +38,23 @@ func Answers(p *project.Project, accepted []string) Edits {
 	if slices.Contains(accepted, Imports) {
 		edits.Config = append(edits.Config, approveImports(p.Keys)...)
 	}
-	// Claude would move a list in the workspace's own entry into the checkout, even during a check.
-	if slices.Contains(accepted, MCP) {
-		edits.Settings = approveServers(serverNames(p))
-	}
 	if slices.Contains(accepted, Bypass) {
 		edits.Settings = append(edits.Settings, setTrue(claudecode.BypassAcceptedKey))
 	}
-	return edits
+	return edits, err
 }
 
 // WithdrawImports returns the edits to the config that take back the approval of imports.
-func WithdrawImports(keys []string) []trustfile.Edit { return undoAll(approveImports(keys)) }
-
-// WithdrawServers returns the edits to the user's settings that take back the approval of servers.
-func WithdrawServers(names []string) []trustfile.Edit { return undoAll(approveServers(names)) }
-
-// ServersApprovedByUser returns those of the project's servers that the user's settings approve by name.
-func ServersApprovedByUser(p *project.Project) []string {
-	approved := map[string]bool{}
-	for _, file := range p.Files {
-		if file.Scope != settings.User || file.Broken != nil {
-			continue
-		}
-		for _, item := range file.At(claudecode.ApprovedServersKey).Items() {
-			approved[item.Str()] = true
-		}
+func WithdrawImports(keys []string) (edits []trustfile.Edit) {
+	for _, e := range approveImports(keys) {
+		edits = append(edits, undo(e))
 	}
-	if len(approved) == 0 {
-		return nil
-	}
-	return slices.DeleteFunc(p.ProjectServerNames(), func(name string) bool { return !approved[name] })
+	return edits
 }
 
 func approveImports(keys []string) (edits []trustfile.Edit) {
 	for _, key := range keys {
 		edits = append(edits, setTrue(trustfile.EntryPath(key, claudecode.ImportsApprovedKey)...))
-	}
-	return edits
-}
-
-func approveServers(names []string) (edits []trustfile.Edit) {
-	for _, name := range names {
-		edits = append(edits, addItem(name, claudecode.ApprovedServersKey))
 	}
 	return edits
 }
@@ -97,13 +74,6 @@ func undo(e trustfile.Edit) trustfile.Edit {
 		e.Action = trustfile.SetFalse
 	}
 	return e
-}
-
-func undoAll(edits []trustfile.Edit) (undone []trustfile.Edit) {
-	for _, e := range edits {
-		undone = append(undone, undo(e))
-	}
-	return undone
 }
 
 // Name names the value that an edit changes. It shows a server's name, and nothing of an API key.

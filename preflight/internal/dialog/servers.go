@@ -17,27 +17,20 @@ import (
 var answerLists = []string{claudecode.ApprovedServersKey, claudecode.RejectedServersKey}
 
 // projectServers returns the servers that need approval, each name once.
-func projectServers(p *project.Project) (servers []project.Server) {
-	seen := map[string]bool{}
+func projectServers(p *project.Project) []project.Server {
+	var servers []project.Server
 	for _, file := range p.ServerFiles() {
-		if file.Scope != settings.Project || file.Broken != nil {
-			continue
-		}
-		for _, server := range file.Servers() {
-			if !checks.SkipsServer(server) && !seen[server.Name] {
-				servers = append(servers, server)
-				seen[server.Name] = true
-			}
+		if file.Scope == settings.Project && file.Broken == nil {
+			servers = append(servers, file.Servers()...)
 		}
 	}
-	return servers
-}
-
-func serverNames(p *project.Project) (names []string) {
-	for _, server := range projectServers(p) {
-		names = append(names, server.Name)
-	}
-	return names
+	servers = slices.DeleteFunc(append(servers, p.SkillPluginServers()...), checks.SkipsServer)
+	seen := map[string]bool{}
+	return slices.DeleteFunc(servers, func(server project.Server) bool {
+		isRepeat := seen[server.Name]
+		seen[server.Name] = true
+		return isRepeat
+	})
 }
 
 func (s Session) servers(ctx context.Context) (findings []finding.Finding, err error) {
@@ -99,21 +92,29 @@ func unansweredIn(ctx context.Context, file trustfile.Config, at []string, serve
 	if len(servers) == 0 {
 		return nil
 	}
-	all := setTrue(append(slices.Clone(at), claudecode.AllServersApprovedKey)...)
-	// What a withdrawal would change is what the file holds.
-	withdrawals := []trustfile.Edit{undo(all)}
+	inside := func(key string) []string { return append(slices.Clone(at), key) }
+	lacking, err := file.Needed(ctx, []trustfile.Edit{setTrue(inside(claudecode.AllServersApprovedKey)...)})
+	if err == nil && len(lacking) == 0 {
+		return nil
+	}
+	for _, list := range answerLists {
+		listed := listedIn(ctx, file, servers, inside(list)...)
+		servers = slices.DeleteFunc(servers, func(server project.Server) bool { return listed[server.Name] })
+	}
+	return servers
+}
+
+// listedIn returns the names of those servers that the list at a path in a file has.
+func listedIn(ctx context.Context, file trustfile.Config, servers []project.Server, path ...string) map[string]bool {
+	var removals []trustfile.Edit
 	for _, server := range servers {
-		for _, list := range answerLists {
-			withdrawals = append(withdrawals, undo(addItem(server.Name, append(slices.Clone(at), list)...)))
-		}
+		removals = append(removals, undo(addItem(server.Name, path...)))
 	}
-	held, _ := file.Needed(ctx, withdrawals)
-	answered := map[string]bool{}
+	// What a removal would change is what the file holds. A corrupt file is reported when it is written or judged.
+	held, _ := file.Needed(ctx, removals)
+	listed := map[string]bool{}
 	for _, e := range held {
-		if e.Action == trustfile.SetFalse {
-			return nil
-		}
-		answered[e.Item] = true
+		listed[e.Item] = true
 	}
-	return slices.DeleteFunc(servers, func(server project.Server) bool { return answered[server.Name] })
+	return listed
 }

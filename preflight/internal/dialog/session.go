@@ -9,6 +9,7 @@ import (
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/probe"
@@ -97,15 +98,19 @@ func (s Session) command(consent string) string {
 	return "`claude-preflight trust " + flags + " " + shell.Quote(s.Dir) + "`"
 }
 
-// cure says how to give a consent. That is kept in the user's settings for some, which the job may switch off.
+// cure says how to give a consent. Some are kept in the user's settings, which may not reach the session.
 func (s Session) cure(consent string) string {
-	if !s.Flags.Loads("user") && (consent == MCP || consent == Bypass) {
-		key := claudecode.ApprovedServersKey
-		if consent == Bypass {
-			key = claudecode.BypassAcceptedKey
-		}
+	cure := "To consent, run " + s.command(consent) + "."
+	key, isSetting := consentSettings[consent]
+	isDiscarded := func(a *ledger.Account) bool { return a.Scope == settings.User && a.State == ledger.Discarded }
+	switch {
+	case isSetting && !s.Flags.Loads("user"):
 		return "The job does not load the user's settings, where --accept " + consent + " keeps the consent. " +
 			"Set " + key + " in claude's --settings."
+	case isSetting && slices.ContainsFunc(s.Accounts, isDiscarded):
+		return "First mend the user's settings, which keep this consent and which claude discards. " + cure
 	}
-	return "To consent, run " + s.command(consent) + "."
+	return cure
 }
+
+var consentSettings = map[string]string{MCP: claudecode.ApprovedServersKey, Bypass: claudecode.BypassAcceptedKey}

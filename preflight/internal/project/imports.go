@@ -116,7 +116,7 @@ func (w *importWalk) read(path string, hops int) bool {
 			if w.read(target, hops+1) && w.isExternal(target) {
 				// A line of instructions can hold anything, so only its place is kept.
 				place := finding.Location{File: file.Name, Line: file.Line(mention.start)}
-				w.found = append(w.found, Import{target, place})
+				w.found = append(w.found, Import{w.asJudged(target), place})
 			}
 		}
 	}
@@ -165,9 +165,12 @@ func (w *importWalk) resolve(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-func (w *importWalk) isExternal(path string) bool {
+func (w *importWalk) isExternal(path string) bool { return !source.Within(w.Dir, w.asJudged(path)) }
+
+// asJudged follows links if the release does.
+func (w *importWalk) asJudged(path string) string {
 	if w.version.Has(claudecode.LinkedImports) {
-		path = source.Physical(path)
+		return source.Physical(path)
 	}
-	return !source.Within(w.Dir, path)
+	return path
 }

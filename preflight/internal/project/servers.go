@@ -62,19 +62,8 @@ func (f *ServerFile) Servers() []Server {
 // ServerNames returns the names in the job's files, flags and config, whether or not they start, sorted and each once.
 // Plugins and an account can bring more.
 func (p *Project) ServerNames() []string {
-	return namesIn(slices.Concat(p.ServerFiles(), p.ConfigServers()))
-}
-
-// ProjectServerNames is like ServerNames, for the .mcp.json files that claude can parse.
-func (p *Project) ProjectServerNames() []string {
-	return namesIn(slices.DeleteFunc(slices.Clone(p.ServerFiles()), func(file *ServerFile) bool {
-		return file.Scope != settings.Project || file.Broken != nil
-	}))
-}
-
-func namesIn(files []*ServerFile) []string {
 	var names []string
-	for _, file := range files {
+	for _, file := range slices.Concat(p.ServerFiles(), p.ConfigServers()) {
 		for _, server := range file.Servers() {
 			names = append(names, server.Name)
 		}
