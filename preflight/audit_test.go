@@ -41,3 +41,16 @@ func TestARecursiveAuditCoversEachPackageOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestADirectoryThatCannotBeJudgedFailsTheRunWhereverItStands(t *testing.T) {
+	sound, tooDeep := newTree(t), newTree(t)
+	tooDeep.write(settingsFile, strings.Repeat("[", 2000))
+	for _, dirs := range [][]string{{sound.dir, tooDeep.dir}, {tooDeep.dir, sound.dir}} {
+		options := sound.options(preflight.CommandAudit)
+		options.Dirs = dirs
+		report, _ := preflight.Run(t.Context(), options)
+		if report.ExitCode != preflight.ExitUnverified {
+			t.Errorf("%v: exit %d", dirs, report.ExitCode)
+		}
+	}
+}

@@ -51,10 +51,14 @@ func Fault(path string, err error) error {
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return err
 	}
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); err == nil {
-			break
-		}
+	// The nearest thing that is there decides.
+	info, err := os.Lstat(path)
+	for err != nil && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		info, err = os.Lstat(path)
+	}
+	if err == nil && info.Mode()&fs.ModeSymlink == 0 {
+		return nil
 	}
 	if _, err := os.Stat(path); err != nil {
 		return errDangling
