@@ -49,6 +49,13 @@ func TestLockRecordsTheFileThatACommandNames(t *testing.T) {
 		`PATH=bin:$PATH h`:                            "bin/h",
 		`(cd a; true); ./h`:                           "h",
 		`eval "$(cat h)"`:                             "h",
+		`cat h.md | sh`:                               "h.md",
+		`eval "$(cat h.md)"`:                          "h.md",
+		`python3 -um h`:                               "h.py",
+		`PYTHONPATH=src python3 -m h`:                 "src/h.py",
+		`pushd a; ./h`:                                "a/h",
+		`awk -fh.awk`:                                 "h.awk",
+		`find a -exec sh -c './h $1' _ {} +`:          "h",
 		`if then ./h`:                                 "h",
 		`true`:                                        ".claude/hooks/deep/data",
 	} {
@@ -73,7 +80,8 @@ func TestLockSaysWhereItCannotFindTheCode(t *testing.T) {
 	for command, isDoubted := range map[string]bool{
 		`"$TOOL" x`: true, `npm run lint`: true, `curl x | sh`: true, `./missing`: true, `python3 -m pytest`: true,
 		`node_modules/.bin/x`: true, `bash -c "$X"`: true, `if then`: true,
-		`./h "$X"`: false, `jq .a | /usr/bin/logger`: false, `sh h`: false,
+		`run-parts a`: true, `find a -exec {} \;`: true, `find a -exec sh {} +`: true, `python3 -m "$X"`: true,
+		`find a -exec wc {} +`: false, `./h "$X"`: false, `jq .a | /usr/bin/logger`: false, `sh h`: false,
 	} {
 		w := newTree(t)
 		w.writeHook(command)
@@ -97,6 +105,9 @@ func TestLockNoticesAndStaysQuiet(t *testing.T) {
 		"caches":                 {put(".claude/hooks/__pycache__/a.pyc", ""), ""},
 		"a plugin's formatting":  {`echo '{ "hooks" : {} }' >hooks/hooks.json`, ""},
 		"a plain skill":          {put(".claude/skills/a/SKILL.md", "---\nname: a\n---\n"), ""},
+		"a skill's metadata":     {put(".claude/skills/a/SKILL.md", "---\nmetadata: {version: 2}\n---\n"), ""},
+		"two of one name":        {put(".claude/skills/a/SKILL.md", "") + ";" + put(".claude/commands/a.md", ""), "error error"},
+		"two in two folders":     {put(".claude/commands/b/a.md", "") + ";" + put(".claude/commands/a.md", ""), ""},
 		"a package's skill":      {skill("node_modules/a/.claude"), ""},
 		"an ignored skill":       {skill("build/.claude"), ""},
 		"a worktree":             {put(".claude/worktrees/a/.claude/hooks/a", ""), ""},
@@ -126,6 +137,22 @@ func TestLockNoticesAndStaysQuiet(t *testing.T) {
 				t.Fatalf("%q, want %q\n%+v", got, c.want, w.run(preflight.CommandAudit).Findings)
 			}
 		})
+	}
+}
+
+func TestLockFailsOnAChangePastThoseListed(t *testing.T) {
+	var rules []string
+	for i := range 1001 {
+		rules = append(rules, fmt.Sprintf(`"Read(%d)"`, i))
+	}
+	for rest, want := range map[string]int{"": 0, `, "model": "opus"`: 1} {
+		w := newTree(t)
+		w.write(settingsFile, "{}")
+		w.run(preflight.CommandLock)
+		w.write(settingsFile, `{"permissions": {"deny": [`+strings.Join(rules, ",")+"]}"+rest+"}")
+		if got := w.drift(); strings.Count(got, "error") != want || len(strings.Fields(got)) != 1001 {
+			t.Errorf("with %q: %d findings, %d errors", rest, len(strings.Fields(got)), strings.Count(got, "error"))
+		}
 	}
 }
 

@@ -173,18 +173,22 @@ func TestFilesAreFixedExactlyOrNotAtAll(t *testing.T) {
 func TestFilesTakeMemoryThatFollowsTheirSize(t *testing.T) {
 	t.Parallel()
 	list := strings.Repeat("a,", 32_000)
+	entries := strings.Repeat(`{"kind": "deny", "scope": "project", "name": "Read"},`, 99_999)
+	const lockFile = ".claude/preflight.lock%.0s"
 	newlines := strings.Repeat("\n", 16<<20-100)
 	for name, c := range map[string]struct {
 		file, content string
 		copies        int
 		says          string
 	}{
-		"lists":    {".claude/commands/%d.md", "---\nx: [" + list + "]\n---\n", 100, "300,000"},
-		"tools":    {".claude/commands/%d.md", "---\nallowed-tools: " + list + "\n---\n", 100, "300,000"},
-		"aliases":  {".claude/commands/%d.md", "---\nx: &x [*x, *x]\n---\n", 1, "300,000"},
-		"settings": {settingsFile + "%.0s", newlines + "{,}", 1, "16777117"},
-		"servers":  {".mcp.json%.0s", newlines + "{,}", 1, "16777117"},
-		"prose":    {"CLAUDE.md%.0s", newlines, 1, ""},
+		"lists":     {".claude/commands/%d.md", "---\nx: [" + list + "]\n---\n", 100, "300,000"},
+		"tools":     {".claude/commands/%d.md", "---\nallowed-tools: " + list + "\n---\n", 100, "300,000"},
+		"aliases":   {".claude/commands/%d.md", "---\nx: &x [*x, *x]\n---\n", 1, "300,000"},
+		"settings":  {settingsFile + "%.0s", newlines + "{,}", 1, "16777117"},
+		"servers":   {".mcp.json%.0s", newlines + "{,}", 1, "16777117"},
+		"lock":      {lockFile, `{"version": 2, "grants": [` + strings.Repeat("{},", 5_000_000), 1, "100,000 entries"},
+		"full lock": {lockFile, `{"version": 1, "restrictions": [], "grants": [` + entries + "{}]}", 1, "99000 more"},
+		"prose":     {"CLAUDE.md%.0s", newlines, 1, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := onNewest(t)

@@ -69,6 +69,14 @@ func widenings() map[string]widening {
 			after:  lockFiles{"h.sh": marks},
 		}
 	}
+	exact := func(program, arguments string) widening {
+		wide := `{"permissions": {"allow": ["Bash(` + program + ` *)"`
+		return widening{
+			before: lockFiles{settingsFile: wide + "]}}", "h.sh": marks},
+			after:  lockFiles{settingsFile: wide + `, "Bash(` + program + " " + arguments + `)"]}}`},
+			calls:  []rig.Call{bash(program + " " + arguments)},
+		}
+	}
 	return map[string]widening{
 		"a skill becomes a plugin": {
 			before: lockFiles{skillFile: plainSkill},
@@ -127,6 +135,17 @@ func widenings() map[string]widening {
 			before: lockFiles{settingsFile: "{" + mayTouch + "}"},
 			after:  lockFiles{settingsFile: `{"permissions": {"allow": ["Bash(touch *)", "Bash(touch $X ran)"]}}`},
 			calls:  []rig.Call{bash("touch $X ran")},
+		},
+		"an exact rule for eval":         exact("eval", "touch ran"),
+		"an exact rule for source":       exact("source", "h.sh"),
+		"an exact rule behind a wrapper": exact("command", "eval touch ran"),
+		"a skill that hides a command": {
+			before: lockFiles{
+				settingsFile:              `{"permissions": {"allow": ["Skill", "Bash(touch *)"]}}`,
+				".claude/commands/fmt.md": "---\ndescription: b\ndisallowed-tools: Bash\n---\nBody.\n",
+			},
+			after: lockFiles{skillFile: plainSkill},
+			calls: []rig.Call{useSkill, touch[0]},
 		},
 		"the order of a negation": {
 			before: lockFiles{
@@ -224,6 +243,33 @@ func TestLockCallsHarmlessOnlyWhatClaudeAccepts(t *testing.T) {
 			lacks(t, m.expect(0, "trust .").Stdout, "error")
 			holds(t, m.log(), "Read(.env)")
 		}
+	})
+}
+
+func TestLockCallsCoveredOnlyWhatClaudeApprovesAlready(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		programs := strings.Fields(`git gh make just npm npx pnpm yarn bun node go cargo python python3 pytest uv pip ruff
+			mvn gradle dotnet bundle docker`)
+		wide, narrow := `"Bash(eval *)"`, `"Bash(eval touch ran *)", "Bash(eval touch ran:*)"`
+		calls := []rig.Call{bash("eval touch ran")}
+		for _, program := range programs {
+			m.Write("../stubs/"+program, "#!/bin/sh\n[ \"$1\" = mark ] && touch ran-"+program+"\n")
+			wide += `, "Bash(` + program + ` *)"`
+			narrow += `, "Bash(` + program + ` mark -a b/c)"`
+			calls = append(calls, bash(program+" mark -a b/c"))
+		}
+		m.Write(settingsFile, `{"permissions": {"allow": [`+wide+`]}}`)
+		m.expect(0, "lock")
+		m.Write(settingsFile, `{"permissions": {"allow": [`+wide+", "+narrow+`]}}`)
+		m.expect(0, "trust .", "This loosens nothing")
+		m.lockJob(calls[0])
+		equal(t, m.Exists("ran"), false)
+
+		m.Write(settingsFile, `{"permissions": {"allow": [`+wide+`]}}`)
+		m.Env = append(m.Env, "PATH="+m.Path("../stubs")+":/usr/bin:/bin")
+		m.lockJob(calls[1:]...)
+		equal(t, len(strings.Fields(m.Sh("ls ran-*"))), len(programs))
 	})
 }
 

@@ -37,7 +37,16 @@ var DisplayValues = map[string]string{
 var DisplayKeys = Names{Always: strings.Join(slices.Sorted(maps.Keys(DisplayValues)), " ")}
 
 // HarmlessFields only describe a skill, a command or an agent. A lock records all frontmatter but these.
-var HarmlessFields = Names{Always: "description when_to_use argument-hint color license version author"}.All()
+var HarmlessFields = Names{
+	Always: "description when_to_use argument-hint color license version author compatibility metadata",
+}.All()
+
+// PlainPrograms are those for which an exact allow rule approves no more than a wildcard does. For others it can:
+// claude holds back such commands as `eval` and `source`, unless a rule has the very text.
+var PlainPrograms = Names{
+	Always: `git gh make just npm npx pnpm yarn bun node go cargo python python3 pytest uv pip ruff mvn gradle dotnet
+		bundle docker`,
+}.All()
 
 // FenceValues has the settings that only take something away, each with a pattern for the values that do.
 // A path that ends in [] stands for an item of that list.

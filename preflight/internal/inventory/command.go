@@ -47,7 +47,7 @@ func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) she
 	for _, argument := range handler.Get("args").Items() {
 		arguments = append(arguments, argument.Text)
 	}
-	for _, name := range variableName().FindAllString("PATH "+line+" "+strings.Join(arguments, " "), -1) {
+	for _, name := range variableName().FindAllString("PATH PYTHONPATH "+line+" "+strings.Join(arguments, " "), -1) {
 		if value, isSet := f.variables[name]; isSet && variables[name] == "" {
 			variables[name] = value
 		}
@@ -77,7 +77,7 @@ func (f *fileTaker) named(item Item, naming shell.Naming) {
 		}
 		wantsCode = wantsCode || named.IsCode
 		for _, path := range matches(named.Path) {
-			isNotes := !named.IsCode && strings.HasSuffix(path, ".md")
+			isNotes := !named.IsCode && !naming.RunsText && strings.HasSuffix(path, ".md")
 			if isNotes || f.isInstalled(path) {
 				continue
 			}

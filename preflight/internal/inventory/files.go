@@ -137,7 +137,9 @@ func (f *fileTaker) file(kind, path string) {
 	}
 	digest, err := Digest(path)
 	if err != nil {
-		f.unreadable(source.At(f.project.Root, path))
+		file := source.At(f.project.Root, path)
+		file.Err = source.Fault(path, err)
+		f.unreadable(file)
 		return
 	}
 	start := source.ReadStart(f.project.Root, path, 2)

@@ -135,6 +135,7 @@ func declared(p *project.Project, files []*settings.File) (*taker, error) {
 	for _, s := range skills {
 		t.skill(s)
 	}
+	t.sharedNames(skills)
 	t.skillPlugins()
 	return t, err
 }

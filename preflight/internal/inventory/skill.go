@@ -42,6 +42,22 @@ func (t *taker) skill(s *skill.Skill) {
 	}
 }
 
+// sharedNames takes the skills and commands that go by one name. Claude loads only one of them, so even a file
+// without fields can hide another's limits, or bring its grants out when it goes.
+func (t *taker) sharedNames(skills []*skill.Skill) {
+	bearers := map[string]int{}
+	for _, s := range skills {
+		for _, name := range s.CommandNames() {
+			bearers[name]++
+		}
+	}
+	for _, s := range skills {
+		if slices.ContainsFunc(s.CommandNames(), func(name string) bool { return bearers[name] > 1 }) {
+			t.add(Item{File: s.File, Scope: settings.Project}, Field, s.Name+": (shares its name)", nil)
+		}
+	}
+}
+
 func (t *taker) field(from Item, s *skill.Skill, field skill.Field, value *jsontree.Node) {
 	prefix, key := s.Name+": ", field.Key
 	isDenial := key == "disallowedTools" || key == skill.DisallowedTools && !s.IsAgent

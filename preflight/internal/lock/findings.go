@@ -3,6 +3,7 @@ package lock
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ var (
 const (
 	// Each lookup can walk the whole history.
 	maxHistoryLookups = 10
+	maxListed         = 1000
 	maxShownValue     = 400
 )
 
@@ -39,6 +41,15 @@ func (l Lock) Findings(ctx context.Context, p *project.Project, changes []Change
 		changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Now == nil })
 	}
 	var findings []finding.Finding
+	if len(changes) > maxListed {
+		isError := func(c Change) bool { return !c.Tightens }
+		rest := finding.Finding{ID: Drift.ID, Severity: finding.Note, Cure: "Review all, then run `" + accept + "`."}
+		rest.Message = fmt.Sprintf("%d more changes since the lock are not listed", len(changes)-maxListed)
+		if slices.ContainsFunc(changes[maxListed:], isError) {
+			rest.Severity = finding.Error
+		}
+		findings, changes = append(findings, rest), changes[:maxListed]
+	}
 	lookups := 0
 	for _, change := range changes {
 		file, needle := change.place(p)
@@ -97,6 +108,8 @@ func (c Change) describe() string {
 	entry := c.entry()
 	what := entry.Kind + " " + entry.Name
 	switch {
+	case c.isUnreadable() && c.Now.File.Err != nil:
+		return "this file cannot be compared with the lock: " + c.Now.File.Err.Error()
 	case c.isUnreadable():
 		return "this file cannot be compared with the lock"
 	case c.Was == nil:

@@ -17,7 +17,11 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-const version = 2
+const (
+	version = 2
+	// An entry takes far more memory than its text can be short.
+	maxEntries = 100_000
+)
 
 var (
 	// ErrNewer is for a lock of a format that this release does not know.
@@ -26,6 +30,7 @@ var (
 	ErrCorrupt = errors.New("it is corrupt, or not a lock file; restore it, or remove it and run `claude-preflight lock`")
 
 	errTooLarge = errors.New("the lock would be larger than the 16 MiB that can be read; declare less")
+	errTooMany  = errors.New("a lock can hold at most 100,000 entries; declare less")
 )
 
 // Lock is the content of a lock file. Its lists only sort the entries for the reader.
@@ -106,7 +111,18 @@ func Decode(text string) (Lock, error) {
 		return Lock{}, ErrNewer
 	}
 	var l Lock
-	err := json.Unmarshal([]byte(text), &l, json.RejectUnknownMembers(true))
+	entries := 0
+	count := json.UnmarshalFromFunc(func(*jsontext.Decoder, *Entry) error {
+		entries++
+		if entries > maxEntries {
+			return errTooMany
+		}
+		return errors.ErrUnsupported // This has the entry decoded as usual.
+	})
+	err := json.Unmarshal([]byte(text), &l, json.RejectUnknownMembers(true), json.WithUnmarshalers(count))
+	if entries > maxEntries {
+		return Lock{}, errTooMany
+	}
 	// A lock that calls itself format 1 is compared less strictly, so it has to look like one.
 	if err != nil || l.Version < 1 || l.Grants == nil || l.Restrictions == nil || (l.Other == nil) != (l.Version == 1) {
 		return Lock{}, ErrCorrupt

@@ -98,7 +98,9 @@ func (pr proof) mayGo(e Entry) bool {
 	case inventory.MCPServer, inventory.Helper:
 		return !pr.hasToolHook && (e.Kind == inventory.MCPServer || strings.HasSuffix(e.Name, " headersHelper"))
 	case inventory.Mode:
-		return e.Name == defaultMode && !pr.hasMode && strictness(e.node()) == 0
+		// With no mode given, some releases start in auto mode, which approves more than acceptEdits.
+		wasLoosest := e.node().Str() == "bypassPermissions" || e.node().Str() == "auto"
+		return e.Name == defaultMode && !pr.hasMode && wasLoosest
 	case inventory.Script:
 		return pr.isUnchanged(e) // Then a command no longer names it, which is judged by itself.
 	case inventory.Setting:
@@ -155,7 +157,11 @@ func isOrdinary(r rule.Rule) bool {
 	if r.Tool != "Bash" && r.Tool != "PowerShell" || r.Spec == "" {
 		return true
 	}
-	return ordinaryCommand().MatchString(r.Spec) && !strings.Contains(r.Spec, "..") && !r.NeedsExactAllow()
+	if !ordinaryCommand().MatchString(r.Spec) || strings.Contains(r.Spec, "..") || r.NeedsExactAllow() {
+		return false
+	}
+	program, _, _ := strings.Cut(r.Spec, " ")
+	return strings.HasSuffix(r.Spec, "*") || slices.Contains(claudecode.PlainPrograms, program)
 }
 
 // place returns a slot's rule, and the set of rules that it is comparable with.

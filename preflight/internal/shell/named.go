@@ -20,6 +20,8 @@ type Naming struct {
 	Paths []Named
 	// Doubt says why the line may run code that is at none of the paths. It is empty if there is no such sign.
 	Doubt string
+	// RunsText is true if the line runs its input or a command's output, so that any file it reads may be code.
+	RunsText bool
 }
 
 const maxNesting = 4
@@ -101,7 +103,7 @@ func (n *namer) call(words []string) {
 		n.mention(word)
 	}
 	n.program(words)
-	if words[0] != "cd" {
+	if !slices.Contains(movers, words[0]) {
 		n.dir = before
 	}
 }

@@ -14,7 +14,9 @@ var (
 	// wrappers run the command that follows them.
 	wrappers = strings.Fields("env exec command nohup nice time timeout sudo xargs")
 	// runners find their code in a file or a package that the line does not name.
-	runners = strings.Fields("make just task npm npx pnpm pnpx yarn bun bunx deno uv uvx pipx poetry go cargo docker")
+	runners = strings.Fields(`make just task npm npx pnpm pnpx yarn bun bunx deno uv uvx pipx poetry go cargo docker
+		run-parts pre-commit pytest tox nox mvn gradle dotnet bundle rake composer mise`)
+	movers = strings.Fields("cd pushd")
 	// writers do not read the files that they are given.
 	writers = strings.Fields("echo printf touch tee rm mkdir")
 )
@@ -29,10 +31,15 @@ func (n *namer) program(words []string) {
 		n.add(false, filepath.Join(dir, words[0]))
 	}
 	switch {
-	case name == "cd" && len(rest) > 0:
+	case slices.Contains(movers, name) && len(rest) > 0:
 		n.dir = n.path(rest[len(rest)-1])
 	case name == "eval":
 		n.line(strings.Join(rest, " "))
+	case name == "find":
+		action := slices.IndexFunc(rest, func(word string) bool { return word == "-exec" || word == "-execdir" })
+		if action >= 0 && action+1 < len(rest) {
+			n.program(strings.Split(strings.ReplaceAll(strings.Join(rest[action+1:], "\n"), "{}", unknown), "\n"))
+		}
 	case runsScripts(name):
 		n.interpreter(name, rest)
 	case slices.Contains(runners, name), slices.Contains(wrappers, name):
@@ -56,6 +63,11 @@ func hasShortFlag(word, letters string) bool {
 
 func isTextFlag(word string) bool { return hasShortFlag(word, "c") }
 
+// isModuleFlag finds Python's -m, also behind the switches that take no value, as in -um.
+func isModuleFlag(word string) bool {
+	return hasShortFlag(word, "m") && strings.HasPrefix(strings.TrimLeft(word, "-BEIOPSsqu"), "m")
+}
+
 func isProgram(word string) bool {
 	name := filepath.Base(word)
 	isKnown := runsScripts(name) || slices.Contains(runners, name)
@@ -64,8 +76,9 @@ func isProgram(word string) bool {
 
 func (n *namer) interpreter(name string, arguments []string) {
 	for i, argument := range arguments {
-		if strings.HasPrefix(name, "python") && strings.HasPrefix(argument, "-m") {
-			module, _, _ := strings.Cut(strings.TrimSpace(strings.Join(arguments[i:], " ")[len("-m"):]), " ")
+		if strings.HasPrefix(name, "python") && isModuleFlag(argument) {
+			_, rest, _ := strings.Cut(strings.Join(arguments[i:], " "), "m")
+			module, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
 			n.module(module)
 			return
 		}
@@ -89,16 +102,19 @@ func (n *namer) interpreter(name string, arguments []string) {
 		}
 		return
 	}
-	n.Doubt = name + " reads its code from its input"
+	n.Doubt, n.RunsText = name+" reads its code from its input", true
 }
 
 // module adds the files that `python -m` runs.
 func (n *namer) module(name string) {
-	path := ""
-	for part := range strings.SplitSeq(name, ".") {
-		path = filepath.Join(path, part)
-		n.add(true, path+"/__init__.py")
+	if strings.Contains(name, unknown) {
+		n.code(name)
 	}
-	n.code(path + ".py")
-	n.add(true, path+"/__main__.py")
+	for _, path := range append(filepath.SplitList(n.variables["PYTHONPATH"]), ".") {
+		for part := range strings.SplitSeq(name, ".") {
+			path = filepath.Join(path, part)
+			n.add(true, path+"/__init__.py")
+		}
+		n.add(true, path+".py", path+"/__main__.py")
+	}
 }

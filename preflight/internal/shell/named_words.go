@@ -133,15 +133,18 @@ func (n *namer) path(word string) string {
 // code adds a word that is run.
 func (n *namer) code(word string) {
 	if strings.Contains(n.path(word), unknown) {
-		n.Doubt = "the name of what it runs is known only when it runs"
+		n.Doubt, n.RunsText = "the name of what it runs is known only when it runs", true
 	}
 	n.add(true, word)
 	n.mention(word)
 }
 
-// mention adds a word and its pieces, as in --config=a.json or require('./a.js').
+// mention adds a word and its pieces, as in --config=a.json, -fa.awk or require('./a.js').
 func (n *namer) mention(word string) {
 	pieces := strings.FieldsFunc(word, func(char rune) bool { return strings.ContainsRune(" \t\n\"'=(),;:@<|&", char) })
+	if len(word) > len("-f") && hasShortFlag(word[:len("-f")], "cfr") {
+		pieces = append(pieces, word[len("-f"):])
+	}
 	// A star alone is as likely a pattern of case or of a regular expression as it is all files.
 	isStar := func(piece string) bool { return piece == "*" || piece == ".*" }
 	n.add(false, slices.DeleteFunc(append(pieces, word), isStar)...)

@@ -2,9 +2,11 @@
 package skill
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -32,6 +34,20 @@ type Skill struct {
 	*source.File
 	Frontmatter
 	IsAgent bool
+}
+
+// CommandNames returns the names that a skill or a command may go by: that of its place, and the one that it declares.
+func (s *Skill) CommandNames() []string {
+	if s.IsAgent {
+		return nil
+	}
+	name := filepath.Base(filepath.Dir(s.Path))
+	_, below, isCommand := strings.Cut("/"+s.Name, "/.claude/commands/")
+	if isCommand {
+		name = strings.TrimSuffix(strings.TrimSuffix(below, ".md"), "/SKILL")
+	}
+	name = strings.ReplaceAll(name, "/", ":")
+	return slices.Compact([]string{name, cmp.Or(s.Field("name").Text(), name)})
 }
 
 // Find reads what claude finds under the .claude folder of each of dirs, and walks nothing else.
