@@ -196,27 +196,32 @@ func TestTerminalDialogsAgreeWithTheRealSession(t *testing.T) {
 	const prelude = `mkdir -p ~/.claude .claude/rules ../extra; echo text >../o.md; L=.claude/settings.local.json
 		server() { echo '{"mcpServers": {"'$1'": {"command": "true"}}}' >${2:-.mcp.json}; }; `
 	const importChain = "echo @1.md >CLAUDE.md; echo @2.md >1.md; echo @3.md >2.md; "
+	const addedImport = `mkdir sub; echo @../../o.md >sub/CLAUDE.md
+		echo '{"env": {"CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD": "1"}}' >`
 	const inConfig = `sed -i 's/"hasTrustDialogAccepted"/"enabledMcpjsonServers": ["db"], &/' ~/.claude.json`
 	for name, shape := range map[string]struct{ setUp, arg string }{
-		"skipped rule":       {setUp: `echo '{"permissions": {"allow": ["bash(ls)"]}}' >$L`},
-		"unknown hook event": {setUp: `echo '{"hooks": {"Nope": []}}' >~/.claude/settings.json`},
-		"server above":       {setUp: "server db ../.mcp.json"},
-		"server rejected":    {setUp: `server db; echo '{"disabledMcpjsonServers": ["db"]}' >$L`},
-		"server respelled":   {setUp: `server a.b; echo '{"enabledMcpjsonServers": ["a_b"]}' >$L`},
-		"servers all on":     {setUp: `server db; echo '{"enableAllProjectMcpServers": true}' >$L`},
-		"server in config":   {setUp: "server db; " + inConfig},
-		"server left out":    {setUp: "server db", arg: "--strict-mcp-config"},
-		"bypass on offer":    {arg: "--allow-dangerously-skip-permissions"},
-		"bypass accepted":    {`echo '{"skipDangerousModePermissionPrompt": true}' >$L`, terminalBypass},
-		"added directory":    {arg: "--add-dir=../extra"},
-		"key beside a token": {setUp: `echo '{"env": {"ANTHROPIC_API_KEY": "other", "ANTHROPIC_AUTH_TOKEN": "a"}}' >$L`},
-		"import in a rule":   {setUp: "echo '- **@../../../o.md#top**' >.claude/rules/a.md"},
-		"import with a stop": {setUp: "echo 'See @../o.md.' >CLAUDE.local.md"},
-		"import by a link":   {setUp: "ln -s ../o.md l.md; echo @l.md >CLAUDE.md"},
-		"linked rule":        {setUp: "ln -s ../../../o.md .claude/rules/a.md"},
-		"import above":       {setUp: "echo @o.md >../CLAUDE.md"},
-		"import of 4 hops":   {setUp: importChain + "echo @../o.md >3.md"},
-		"import excluded":    {setUp: `echo @../o.md >CLAUDE.md; echo '{"claudeMdExcludes": ["**/CLAUDE.md"]}' >$L`},
+		"skipped rule":        {setUp: `echo '{"permissions": {"allow": ["bash(ls)"]}}' >$L`},
+		"unknown hook event":  {setUp: `echo '{"hooks": {"Nope": []}}' >~/.claude/settings.json`},
+		"server above":        {setUp: "server db ../.mcp.json"},
+		"server rejected":     {setUp: `server db; echo '{"disabledMcpjsonServers": ["db"]}' >$L`},
+		"server respelled":    {setUp: `server a.b; echo '{"enabledMcpjsonServers": ["a_b"]}' >$L`},
+		"servers all on":      {setUp: `server db; echo '{"enableAllProjectMcpServers": true}' >$L`},
+		"server in config":    {setUp: "server db; " + inConfig},
+		"server left out":     {setUp: "server db", arg: "--strict-mcp-config"},
+		"bypass on offer":     {arg: "--allow-dangerously-skip-permissions"},
+		"bypass accepted":     {`echo '{"skipDangerousModePermissionPrompt": true}' >$L`, terminalBypass},
+		"added directory":     {arg: "--add-dir=../extra"},
+		"key beside a token":  {setUp: `echo '{"env": {"ANTHROPIC_API_KEY": "other", "ANTHROPIC_AUTH_TOKEN": "a"}}' >$L`},
+		"import in a rule":    {setUp: "echo '- **@../../../o.md#top**' >.claude/rules/a.md"},
+		"import with a stop":  {setUp: "echo 'See @../o.md.' >CLAUDE.local.md"},
+		"import by a link":    {setUp: "ln -s ../o.md l.md; echo @l.md >CLAUDE.md"},
+		"linked rule":         {setUp: "ln -s ../../../o.md .claude/rules/a.md"},
+		"import above":        {setUp: "echo @o.md >../CLAUDE.md"},
+		"import of 4 hops":    {setUp: importChain + "echo @../o.md >3.md"},
+		"import excluded":     {setUp: `echo @../o.md >CLAUDE.md; echo '{"claudeMdExcludes": ["**/CLAUDE.md"]}' >$L`},
+		"import in --add-dir": {addedImport + "~/.claude/settings.json", "--add-dir=sub"},
+		"--add-dir not read":  {addedImport + "$L", "--add-dir=sub"},
+		"key in config":       {setUp: `sed -i '1s/{/{"env": {"ANTHROPIC_API_KEY": "other"},/' ~/.claude.json`},
 		"nothing to ask": {arg: "--add-dir=../extra", setUp: importChain + `echo @4.md >3.md; echo @../o.md >4.md
 			: >../empty.md; echo text >../a.png; echo @../../o.md >~/.claude/CLAUDE.md; claude-preflight trust ../extra
 			echo '{"permissions": {"allow": ["Write(a)"], "additionalDirectories": ["no"]}}' >$L

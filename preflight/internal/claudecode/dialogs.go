@@ -44,6 +44,9 @@ var ProviderSwitches = Names{
 		CLAUDE_CODE_USE_ANTHROPIC_AWS`,
 }.All()
 
+// AddedInstructionsVariable makes claude read CLAUDE.md in each --add-dir too. A repository's settings cannot set it.
+const AddedInstructionsVariable = "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"
+
 // The limits of what CLAUDE.md can import.
 const (
 	MaxImportHops = 4

@@ -19,22 +19,25 @@ type variable struct {
 	file  *settings.File
 }
 
-func lookUp(p *project.Project, name string) variable {
-	file, node := p.Strongest("env."+name, func(f *settings.File) bool { return !f.Unread() && f.Broken == nil })
-	if file == nil {
-		return variable{value: p.Getenv(name)}
-	}
-	return variable{node.Text, file}
-}
-
 // keyInUse returns the API key that claude asks about. Its value is empty if there is none.
 func keyInUse(p *project.Project) variable {
+	inConfig := p.ConfigEnv()
+	lookUp := func(name string) variable {
+		file, node := p.Strongest("env."+name, func(f *settings.File) bool { return !f.Unread() && f.Broken == nil })
+		if file != nil {
+			return variable{node.Text, file}
+		}
+		if value, ok := inConfig[name]; ok {
+			return variable{value: value}
+		}
+		return variable{value: p.Getenv(name)}
+	}
 	for _, name := range claudecode.ProviderSwitches {
-		if claudecode.IsTrue(lookUp(p, name).value) {
+		if claudecode.IsTrue(lookUp(name).value) {
 			return variable{}
 		}
 	}
-	return lookUp(p, keyVariable)
+	return lookUp(keyVariable)
 }
 
 func (key variable) isFromRepository() bool { return key.file != nil && key.file.Scope.InRepository() }

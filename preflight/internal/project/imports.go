@@ -11,6 +11,8 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/trustfile"
 )
@@ -31,7 +33,7 @@ type Import struct {
 // Of an unknown release it returns those that every release finds.
 func (p *Project) ExternalImports(version claudecode.Version) ([]Import, error) {
 	w := importWalk{Project: p, version: version, seen: map[string]bool{}, excluded: p.excludedInstructions()}
-	for _, dir := range p.instructionDirs() {
+	for _, dir := range append(p.instructionDirs(), p.addedInstructionDirs()...) {
 		if p.Flags.Loads("project") {
 			w.read(filepath.Join(dir, "CLAUDE.md"), 0)
 		}
@@ -61,6 +63,23 @@ func (p *Project) instructionDirs() []string {
 		}
 	}
 	slices.Reverse(dirs)
+	return dirs
+}
+
+// addedInstructionDirs returns the directories of --add-dir, if the job asks for their instructions.
+func (p *Project) addedInstructionDirs() (dirs []string) {
+	value := p.Getenv(claudecode.AddedInstructionsVariable)
+	appliesAtStart := func(f *settings.File) bool { return !f.Unread() && f.Broken == nil && !f.Scope.InRepository() }
+	file, node := p.Strongest("env."+claudecode.AddedInstructionsVariable, appliesAtStart)
+	if file != nil {
+		value = node.Text
+	}
+	if !claudecode.IsTrue(value) {
+		return nil
+	}
+	for _, dir := range p.Flags.AddDirs {
+		dirs = append(dirs, shell.Call{Dir: p.Dir}.Path(dir))
+	}
 	return dirs
 }
 
