@@ -38,6 +38,9 @@ func (r request) judgeRepository(ctx context.Context, w workspace) (workspace, e
 	input := checks.AuditInput(ctx, p)
 	w.Rules = rulesOf(input)
 	findings := sparePersonalFiles(p, checks.Run(checks.ForAudit, input))
+	if r.Recursive {
+		findings = sparePackage(w, findings)
+	}
 	return r.withFindings(w, findings...), pastLimits(input)
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/git"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/source"
@@ -65,9 +66,27 @@ func claudeFolders(ctx context.Context, repo git.Repo, dir string) []string {
 // holdsSettings is true also if that cannot be told, so that the audit gets to say why.
 func holdsSettings(folder string) bool {
 	return slices.ContainsFunc([]string{"settings.json", "settings.local.json"}, func(name string) bool {
-		_, err := os.Lstat(filepath.Join(folder, name))
-		return !os.IsNotExist(err)
+		path := filepath.Join(folder, name)
+		_, err := os.Lstat(path)
+		return err == nil || source.Fault(path, err) != nil
 	})
+}
+
+// sparePackage softens the findings that a directory does not get the settings above it, since a recursive audit
+// cannot know where jobs start. A restriction that a package with settings of its own lacks is still a warning.
+func sparePackage(w workspace, findings []finding.Finding) []finding.Finding {
+	var kept []finding.Finding
+	for _, f := range findings {
+		if f.ID == checks.FileNotLoadedID && f.Line == 0 {
+			if f.Severity != finding.Error || !holdsSettings(filepath.Join(w.Dir, ".claude")) {
+				continue
+			}
+			f.Severity = finding.Warning
+			f.Cure = "If jobs start in " + w.Dir + ", repeat its restrictions in the settings there."
+		}
+		kept = append(kept, f)
+	}
+	return kept
 }
 
 // withoutRepeats reports a finding in a file that several packages share, such as a skill at the root, only once.

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -8,7 +9,10 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/spelling"
 )
+
+const trailingComment = " #"
 
 var unusedWaiver = finding.Kind{ID: "unused-waiver", Doc: "A waiver matches no finding"}
 
@@ -24,7 +28,7 @@ func readWaivers(values []string, path string) ([]waiver, error) {
 	for _, text := range values {
 		name, err := parseWaiver(text)
 		if err != nil {
-			return nil, fmt.Errorf("--ignore: %w", err)
+			return nil, fmt.Errorf("--ignore %q: %w", text, err)
 		}
 		waivers = append(waivers, waiver{Name: name, text: text})
 	}
@@ -54,22 +58,27 @@ func readWaiverFile(path string) ([]waiver, error) {
 		}
 		name, err := parseWaiver(text)
 		if err != nil {
-			// The line is not quoted: the file could be a link to a secret.
-			return nil, fmt.Errorf("%s:%d: write ID or ID:SUBJECT, or start the line with #; the ids are %s",
-				path, number, strings.Join(findingIDs(), ", "))
+			return nil, fmt.Errorf("%s:%d: %w", path, number, err)
 		}
 		waivers = append(waivers, waiver{name, text, finding.Location{File: path, Line: number, Column: 1}})
 	}
 	return waivers, nil
 }
 
+// parseWaiver does not quote the text in an error, since its file could be a link to a secret.
 func parseWaiver(text string) (finding.Name, error) {
 	id, subject, hasSubject := strings.Cut(text, ":")
-	if ids := findingIDs(); !slices.Contains(ids, id) {
-		return finding.Name{}, fmt.Errorf("%q is not a finding id; the ids are %s", id, strings.Join(ids, ", "))
-	}
-	if hasSubject && subject == "" {
-		return finding.Name{}, fmt.Errorf("%q has no subject after the colon; name one, or leave the colon out", text)
+	ids := findingIDs()
+	meant := spelling.LikelyMeant(id, ids)
+	switch {
+	case strings.Contains(id, trailingComment):
+		return finding.Name{}, errors.New("a comment needs a line of its own")
+	case meant != "":
+		return finding.Name{}, fmt.Errorf("did you mean %s?", meant)
+	case !slices.Contains(ids, id):
+		return finding.Name{}, fmt.Errorf("write ID or ID:SUBJECT; the ids are %s", strings.Join(ids, ", "))
+	case hasSubject && subject == "":
+		return finding.Name{}, errors.New("name a subject after the colon, or leave the colon out")
 	}
 	return finding.Name{ID: id, Subject: subject}, nil
 }
@@ -110,13 +119,29 @@ func (r request) noteUnusedWaivers(workspaces []workspace, lookedFor func() []fi
 	for _, waiver := range r.waivers {
 		wasLookedFor := slices.ContainsFunc(kinds, func(kind finding.Kind) bool { return kind.ID == waiver.ID })
 		if wasLookedFor && !used[waiver.Name] {
-			notes = append(notes, finding.Finding{
-				ID: unusedWaiver.ID, Severity: finding.Note, Location: waiver.at, Subject: waiver.text,
-				Message: "this waiver matches nothing", Cure: "Remove " + waiver.text + ", or correct its subject.",
-			})
+			notes = append(notes, r.unusedNote(waiver))
 		}
 	}
 	noted := slices.Clone(workspaces)
 	noted[0] = r.withFindings(noted[0], notes...)
 	return noted
+}
+
+func (r request) unusedNote(w waiver) finding.Finding {
+	ending := "."
+	if w.Subject != "" {
+		ending = ", or correct its subject."
+	}
+	note := finding.Finding{
+		ID: unusedWaiver.ID, Severity: finding.Note, Location: w.at, Subject: w.text,
+		Message: "this waiver matches nothing", Cure: "Remove " + w.text + ending,
+	}
+	switch {
+	case strings.Contains(w.Subject, trailingComment):
+		note.Why = "A comment needs a line of its own."
+	case r.Command == CommandAudit:
+		note.Why = "`run` and `check` see more than `audit`, and may need it."
+		note.Cure = "If not, remove " + w.text + ending
+	}
+	return note
 }

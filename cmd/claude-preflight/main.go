@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -53,6 +54,10 @@ func Main(args, env []string, streams Streams) (code int) {
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "write" {
+		a.complain(failed) // The help or a completion script did not get out, which is no usage error.
+		return int(preflight.ExitUnverified)
 	}
 	return int(a.deliver(preflight.Failure(a.command, preflight.ExitUsage, err)))
 }

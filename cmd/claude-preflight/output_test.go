@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bytes"
+	"io"
+	"os"
 	"strings"
 	"testing"
 )
@@ -20,6 +23,7 @@ func TestSeveralDirectoriesEndWithASummary(t *testing.T) {
 	s.holds(s.run(0, "audit", good, s.workspace("also", cleanSettings)).stdout, "\nOK: all 2 directories\n")
 
 	s.holds(s.run(80, "audit", "--strict", missing, s.workspace("weak", deadAllow)).stdout, "/weak: 1 warning\n")
+	s.holds(s.run(80, "audit", missing, s.workspace("ruleless", "{")).stdout, "/ruleless: 1 error\n")
 }
 
 func TestAWaivedFindingTakesOneLine(t *testing.T) {
@@ -65,6 +69,40 @@ func TestARuleInClaudesArgumentsHasNoLineAndIsNoFile(t *testing.T) {
 		s.holds(out, "claude's arguments: ")
 		if strings.Contains(out, "arguments:1") || strings.Contains(out, "file=claude") || strings.Contains(out, "s%20arg") {
 			t.Errorf("the arguments are taken for a file:\n%s", out)
+		}
+	}
+}
+
+func TestHelpThatCannotBeWrittenIsNoUsageError(t *testing.T) {
+	reader, closedPipe, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer closedPipe.Close()
+	_ = reader.Close()
+	for _, args := range [][]string{{"--help"}, {"help", "audit"}, {"completion", "bash"}} {
+		if code := Main(args, newSandbox(t).env, Streams{Out: closedPipe, Err: io.Discard}); code != 3 {
+			t.Errorf("%q: exit %d, want 3", args, code)
+		}
+	}
+}
+
+func TestAFaultyWaiverIsToldItsCure(t *testing.T) {
+	s := newSandbox(t)
+	dir := s.workspace("app", deadAllow)
+	for line, want := range map[string]string{
+		"unconsulted_path_rule":                `waivers:1: did you mean unconsulted-path-rule?`,
+		"unconsulted-path-rule # why":          "waivers:1: a comment needs a line of its own",
+		"unconsulted-path-rule:Write(a) # why": "A comment needs a line of its own.",
+		"unconsulted-path-rule:Write(b)":       "remove unconsulted-path-rule:Write(b), or correct its subject.",
+		"no-settings":                          "`run` and `check` see more than `audit`, and may need it.",
+		"SECRET=hunter2":                       "waivers:1: write ID or ID:SUBJECT; the ids are ",
+	} {
+		var out bytes.Buffer
+		Main([]string{"audit", dir, "--ignore-file", s.write("waivers", line)}, s.env, Streams{Out: &out, Err: &out})
+		s.holds(out.String(), want)
+		if strings.Contains(out.String(), "hunter2") {
+			t.Errorf("the line is quoted:\n%s", &out)
 		}
 	}
 }

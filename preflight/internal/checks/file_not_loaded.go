@@ -13,8 +13,11 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
+// FileNotLoadedID is the id of the findings that depend on where the job starts.
+const FileNotLoadedID = "file-not-loaded"
+
 var fileNotLoaded = Check{
-	ID:  "file-not-loaded",
+	ID:  FileNotLoadedID,
 	Doc: "The job starts where, or so that, Claude Code does not read the repository's settings",
 	Find: func(in *Input) []finding.Finding {
 		var findings []finding.Finding

@@ -42,7 +42,7 @@ func (ci *CI) Fork(ctx context.Context, head func() string) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("refusing a stranger's checkout: %s. Use `check` or `audit` here, or override with --allow-fork",
+	return fmt.Errorf("refusing a stranger's checkout: %s. Use `audit` here, or override with --allow-fork",
 		ci.origin.doubt)
 }
 

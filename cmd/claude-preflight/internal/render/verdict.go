@@ -39,7 +39,7 @@ func verdictName(command preflight.Command) string {
 // cause says why a workspace failed. The report's error can be another workspace's, so its own reasons come first.
 func cause(report preflight.Report, w *preflight.Workspace) string {
 	hasError := slices.ContainsFunc(w.Findings, func(f finding.Finding) bool { return f.Fails(false) })
-	wasJudged := w.Rules != nil || w.Sessions != nil
+	wasJudged := w.Verified || w.Rules != nil || w.Sessions != nil || report.Command == preflight.CommandAudit
 	switch {
 	case w.Error != "":
 		return w.Error
