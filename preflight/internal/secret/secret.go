@@ -24,8 +24,12 @@ const (
 	nameWords = `key|pat|pass|pwd|auth|dsn`
 	// name matches a name that speaks of a credential, such as GH_TOKEN, api-key or accessKey.
 	name = `(?:[\w.-]*(?i:` + nameParts + `)[\w.-]*|(?:[\w.-]*[_.-])?(?i:` + nameWords + `)|\w*[a-z](?:Key|Auth))`
-	// value matches one shell word. A quote that is never closed takes the rest of the text.
-	value = `((?:"(?:[^"\\]|\\.)*"?|'[^']*'?|[^\s"';&|)])+)`
+	// quoted and bracketed take the rest of the text if they are never closed, or hold more of their kind.
+	quoted    = `"(?:[^"\\]|\\.)*"?|'[^']*'?`
+	bracketed = `\((?:[^()"']*\)|(?s:.*))|\$\{(?:[^{}"']*\}|(?s:.*))`
+	// value matches one shell word.
+	value    = "((?:`[^`]*`?|" + wordPart + ")(?:" + wordPart + ")*)"
+	wordPart = quoted + `|` + bracketed + `|\\.|[^\s"';&|)]`
 	// headerValue runs to the closing quote, or to the end of the line.
 	headerValue = `([^"'\n]+)`
 	header      = `(?:-H|--headers?)`
@@ -43,7 +47,12 @@ var (
 	// In each of these the first group is the credential.
 	forms = []func() *regexp.Regexp{
 		lazy(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
+		lazy(`(?:^|[;&|] *)\w+=` + value + `[\s;&]`),
+		lazy(`\bexport +\w+=` + value),
 		lazy(`(?:^|[^\w.-])` + name + `=` + value),
+		lazy(`\bset +(?:\S*[/:])?` + name + ` +` + value),
+		lazy(`\bsecret +set\s(?:[^;&|]*\s)?(?:-b|--body)[ =]*` + value),
+		lazy(`\b(?:echo|printf) +([^;&|]*[^\s;&|]) *\|[^;&|]*--(?:password-stdin|with-token)`),
 		lazy(`(?:^|\s)--?` + name + `[ \t]+` + value),
 		lazy(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
 		lazy(`(?:^|[^\w.-])` + name + `: +` + headerValue),
@@ -51,7 +60,7 @@ var (
 		lazy(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
 		lazy(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
 		lazy(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
-		lazy(`\b(?:mysql|mariadb|sshpass)\w*\s(?:[^;&|]*\s)?-p ?` + value),
+		lazy(`\b(?:mysql|mariadb|sshpass|login)\w*\s(?:[^;&|]*\s)?-p ?` + value),
 		lazy(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
 	}
 )

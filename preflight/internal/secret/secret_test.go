@@ -21,6 +21,15 @@ func TestHide(t *testing.T) {
 		`https://x.test/s/Zk3f9QmX27bTr81LpW/sse`:  `https://x.test/s/Zk3f9QmX27bTr81LpW/sse`,
 		`https://x.test/s/Zk3f9QmX27bTr81LpWq4/go`: `https://x.test/s/…/go`,
 		`echo ghp_abcdefghijkl`:                    `echo …`,
+		`A=$(echo hunter 2) B=hunter\ 2 make`:      `A=… B=… make`,
+		`A=(hunter 2) B=${C:-hunter 2} make`:       `A=… B=… make`,
+		`A=$(echo $(a) hunter2) make`:              `A=…`,
+		"A=`echo hunter2` make":                    `A=… make`,
+		`db=hunter2 make; export b=hunter2`:        `db=… make; export b=…`,
+		`docker login -p hunter2`:                  `docker login -p …`,
+		`echo hunter2 | a login --password-stdin`:  `echo … | a login --password-stdin`,
+		`npm config set //r/:_authToken hunter2`:   `npm config set //r/:_authToken …`,
+		`gh secret set A --body hunter2`:           `gh secret set A --body …`,
 		`mysql -u root -phunter2 app`:              `mysql -u root -p… app`,
 	} {
 		if got := Hide(text); got != want {
