@@ -120,7 +120,7 @@ func (r request) readSessions(path string) ([]debrief.Session, error) {
 
 	switch {
 	case isDir:
-		return reader.ReadDir(j.Dir)
+		return reader.ReadDir(j.Dir, trustfile.KeyDir(j.Keys[0]))
 	case path == "-" && r.Stdin == nil:
 		return nil, errors.New("there is no standard input; name a file of the job's output")
 	case path == "-":

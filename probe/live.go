@@ -1,7 +1,9 @@
 package probe
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -22,8 +24,12 @@ func (c Claude) LiveSession(ctx context.Context, dir string, flags Flags) (*Sess
 		flags.extensionArgs(),
 		attachIfSet("--settings", flags.Settings),
 	)
+	// Left alone, claude does not wait for a slow server, and so never says that it failed.
+	wait := cmp.Or(c.Timeout, DefaultTimeout) / 2
+	env := append(slices.Clone(c.Env),
+		"MCP_CONNECTION_NONBLOCKING=0", fmt.Sprint("MCP_CONNECT_TIMEOUT_MS=", wait.Milliseconds()))
 	return inPrivateDir(c, func(private string) (*Session, error) {
-		out, err := c.run(ctx, private, dir, c.Env, args...)
+		out, err := c.run(ctx, private, dir, env, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -33,6 +39,9 @@ func (c Claude) LiveSession(ctx context.Context, dir string, flags Flags) (*Sess
 		}
 		if out.status.Success() && session.HasResult && session.Failure == "" {
 			return session, nil
+		}
+		if session.Failure == FailureNoTurn {
+			return nil, &Error{Problem: "the live prompt did not reach the model; see if a UserPromptSubmit hook blocks it"}
 		}
 		out.stderr += answer
 		if session.ID != "" {

@@ -50,6 +50,8 @@ type Message struct {
 	Result         string       `json:"result"`
 	TerminalReason string       `json:"terminal_reason"`
 	Denials        []DeniedCall `json:"permission_denials"`
+	// Models is empty, but not nil, if no model was asked. The count of turns leaves out a forked skill's.
+	Models map[string]struct{} `json:"modelUsage"`
 	// Origin is set on a prompt or a result that claude brought about itself, as when a subagent ends.
 	Origin *struct {
 		Kind string `json:"kind"`
@@ -71,6 +73,10 @@ type Record struct {
 	DenialKind    string     `json:"toolDenialKind"`
 	Decision      Decision   `json:"permissionDecision"`
 	Attachment    Attachment `json:"attachment"`
+	// Worktree is set if the session moved to a worktree, which its transcript then does too.
+	Worktree struct {
+		From string `json:"originalCwd"`
+	} `json:"worktreeSession"`
 }
 
 // Body is what the model and claude tell each other. Plain text in the place of its blocks is left out.

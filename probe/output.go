@@ -14,7 +14,7 @@ const MaxMessage = 24 << 20
 
 var (
 	errHugeMessage = errors.New("it has a message of more than 24 MiB, which is too large to read")
-	errDamaged     = errors.New("a message about a refused call is damaged, or has a form that is not known; " +
+	errDamaged     = errors.New("a result or a message about a refused call is damaged, or has an unknown form; " +
 		"keep stderr in a file of its own, and update claude-preflight if Claude Code is new")
 )
 
@@ -111,7 +111,8 @@ func (b *batch) parse() {
 }
 
 // mentionsRefusal is true if skipping this text, which cannot be parsed, could hide a refusal.
+// A result has its duration near its start, so that one is known even if it was cut off.
 func mentionsRefusal(text []byte) bool {
-	keys := []string{`"permission_denials"`, `"non_execution_kind"`, `"toolDenialKind"`}
+	keys := []string{`"duration_api_ms"`, `"permission_denials"`, `"non_execution_kind"`, `"toolDenialKind"`}
 	return slices.ContainsFunc(keys, func(key string) bool { return bytes.Contains(text, []byte(key)) })
 }

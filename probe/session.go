@@ -28,13 +28,20 @@ type Session struct {
 
 	FailedGuards  []FailedGuard
 	FailedServers []Server
-	PluginErrors  []PluginError
+	// PendingServers were still starting when the session began. An output does not say what became of them.
+	PendingServers []Server
+	PluginErrors   []PluginError
 
-	calls calls
+	failedAtStart []Server
+	calls         calls
 }
 
-// EndingUnfinished is the [Session.Ending] of a transcript that stops in the middle of a turn.
-const EndingUnfinished = "unfinished"
+const (
+	// EndingUnfinished is the [Session.Ending] of a transcript that stops in the middle of a turn.
+	EndingUnfinished = "unfinished"
+	// FailureNoTurn is the [Session.Failure] of a job that reports success, though it never asked the model.
+	FailureNoTurn = "no_turn"
+)
 
 // FailedGuard is a PreToolUse hook that gave no verdict, so that a call went on unchecked.
 type FailedGuard struct {
@@ -109,25 +116,33 @@ func (s *Session) followOutput(m *Message) {
 	case m.Type == "system" && m.Subtype == "init":
 		s.HasResult = false
 		s.PluginErrors = m.PluginErrors
-		s.FailedServers = slices.DeleteFunc(m.Servers, func(server Server) bool { return !server.hasFailed() })
+		s.failedAtStart = withStatus(m.Servers, "failed", "needs-auth")
+		s.FailedServers = s.failedAtStart
+		s.PendingServers = withStatus(m.Servers, "pending")
 	case m.Type == "assistant":
 		s.HasResult = false
 	case m.Type == "result":
 		s.LacksResults = s.LacksResults || m.Origin != nil && !s.HasTurns
 		s.HasResult = true
-		s.Failure = cmp.Or(s.Failure, m.failure())
+		if s.Failure == "" || s.Failure == FailureNoTurn {
+			s.Failure = m.failure()
+		}
 	}
 }
 
-// hasFailed leaves out an account's connectors, which wait for a login in every session, used or not.
-func (s Server) hasFailed() bool {
-	return s.Status == "failed" || s.Status == "needs-auth" && !strings.HasPrefix(s.Name, "claude.ai ")
+// withStatus leaves out an account's connectors unless they failed. They wait in every session, used or not.
+func withStatus(servers []Server, statuses ...string) []Server {
+	return slices.DeleteFunc(slices.Clone(servers), func(s Server) bool {
+		return !slices.Contains(statuses, s.Status) || s.Status != "failed" && strings.HasPrefix(s.Name, "claude.ai ")
+	})
 }
 
 func (m *Message) failure() string {
 	switch {
 	case m.Subtype != "success":
 		return m.Subtype
+	case !m.IsError && m.Models != nil && len(m.Models) == 0:
+		return FailureNoTurn
 	case !m.IsError:
 		return ""
 	case m.TerminalReason == "completed":
@@ -147,8 +162,8 @@ func (s *Session) followTranscript(m *Message) {
 		s.Ending = ""
 	case m.Attachment.Type == "max_turns_reached":
 		s.Ending = "error_max_turns"
-	case m.Attachment.FailedServers != nil && !s.HasResult:
-		s.FailedServers = m.Attachment.FailedServers
+	case m.Attachment.FailedServers != nil:
+		s.FailedServers = slices.Concat(s.failedAtStart, m.Attachment.FailedServers)
 	}
 }
 

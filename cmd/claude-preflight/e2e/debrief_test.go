@@ -278,7 +278,7 @@ func TestDebriefJudgesHowTheJobEnded(t *testing.T) {
 
 		m.Run("/bin/sh", "-c", "CLAUDE_CODE_MAX_RETRIES=0 claude -p hello "+asStream+" >../out")
 		m.expect(1, "debrief ../out", "ended with api_error [job-failed]")
-		m.expect(1, "debrief", "ended with api_error [job-failed]")
+		m.expect(1, "debrief", "session "+m.debrief().Sessions[0].ID+" ended with api_error [job-failed]")
 
 		m.finishJob(asStream+" --permission-mode auto", []rig.Call{bash("git tag marker")}, nil)
 		equal(t, m.causesIn(m.debrief("../out")), map[string]string{"Bash(git tag marker)": "classifier"})
@@ -322,6 +322,44 @@ func TestDebriefChoosesSessions(t *testing.T) {
 	})
 }
 
+func TestDebriefFollowsAJobIntoAWorktree(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write("sub/file", "")
+		m.Sh("git init -q && git add . && git -c user.name=a -c user.email=a@b.invalid commit -qm a")
+		m.finishJob("", nil, nil)
+		m.finishJob("--worktree a/b", []rig.Call{bash("touch flag")}, nil)
+		m.expect(1, "debrief", "Bash(touch flag) was denied")
+		m.expect(3, "debrief sub", "has no session that started in")
+
+		m.finishJob("", []rig.Call{{Tool: "EnterWorktree", Input: `{"name": "c"}`}, bash("touch tool")}, nil)
+		m.expect(1, "debrief", "Bash(touch tool) was denied")
+		equal(t, len(m.debrief("--since", "1h").Sessions), 3)
+	})
+}
+
+func TestDebriefFailsAJobThatNeverAskedTheModel(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		// A forked skill takes no turn of the main conversation either, and is a job that worked.
+		m.Write(".claude/skills/marker/SKILL.md", "---\ndescription: marker\ncontext: fork\n---\nNothing.\n")
+		model := rig.NewModel()
+		defer model.Close()
+		m.Sh("ANTHROPIC_BASE_URL=" + model.URL + " claude -p /marker " + asJSON + " >../out")
+		m.finds("debrief ../out")
+		m.finds("debrief")
+		m.finds("debrief --since 1h")
+
+		m.Write(settingsFile, `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}}`)
+		for _, flags := range []string{asJSON, asStream + " --no-session-persistence"} {
+			m.finishJob(flags, nil, nil)
+			m.finds("debrief ../out", "error job-failed")
+		}
+		m.expect(3, "debrief", "the job did not start")
+		m.expect(3, "check . --live", "did not reach the model")
+	})
+}
+
 func TestDebriefKeepsTheJobsOfAResumedSessionApart(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
@@ -342,8 +380,9 @@ func TestDebriefNeverPassesWithoutInput(t *testing.T) {
 	m.Write("../text", "All done.\n")
 	m.Write("../foreign", `{"type": "result", "ok": true}`)
 	m.Write("../damaged", `{"type":"result","permission_denials":[{"tool_na`+"\n"+`{"type":"result","subtype":"success"}`)
+	m.Write("../cut", `{"type":"result","subtype":"success"}`+"\n"+`{"is_error":false,"duration_api_ms":5,"num_`)
 	before := m.Sh("find .. | sort")
-	for _, input := range []string{".", "-", "../absent", "../empty", "../text", "../foreign", "../damaged"} {
+	for _, input := range []string{".", "-", "../absent", "../empty", "../text", "../foreign", "../damaged", "../cut"} {
 		m.expect(3, "debrief "+input, "DEBRIEF FAILED")
 	}
 	equal(t, m.preflight("debrief", "").Code, 3)

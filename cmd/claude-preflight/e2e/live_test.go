@@ -35,5 +35,9 @@ func TestLiveFailsOnAServerOrPluginThatDidNotLoad(t *testing.T) {
 		m.expect(0, "check . --live --claude-arg=--strict-mcp-config")
 		m.expect(1, "check . --live --claude-arg=--strict-mcp-config --claude-arg=--plugin-dir=../plugin",
 			"the plugin ", "[server-failed]")
+
+		// A job's start does not wait this long.
+		m.Write("../server", "#!/bin/sh\nsleep 3\nexit 1\n")
+		m.expect(1, "check . --live", "the MCP server test did not start")
 	})
 }

@@ -62,9 +62,10 @@ func explain(refusal probe.Refusal, at suggest.Place, declared declared) Denial 
 	if d.Cause.IsPolicy() {
 		return d
 	}
-	d.Test = testLine(at, refusal.Attempt)
-
 	needed := at.Needs(refusal.Attempt)
+	if refusal.Tool != "Bash" || !dependsOnCd(at, refusal.Attempt, needed) {
+		d.Test = testLine(at, refusal.Attempt)
+	}
 	restriction := declared.restriction(needed.Rules)
 	if d.Cause == probe.CauseNotGranted && !refusal.IsExact {
 		d.Cause = sharpen(needed, restriction)
@@ -88,6 +89,16 @@ func explain(refusal probe.Refusal, at suggest.Place, declared declared) Denial 
 		d.Rules, d.cure = lacking(needed, declared)
 	}
 	return d
+}
+
+// dependsOnCd is true of a command that means something else in the job's directory, where a test would make it.
+func dependsOnCd(at suggest.Place, command probe.Attempt, needed suggest.Need) bool {
+	if at.ShellDir == at.Dir {
+		return false
+	}
+	at.ShellDir = at.Dir
+	inTest := at.Needs(command)
+	return inTest.Obstacle != needed.Obstacle || !slices.Equal(inTest.Rules, needed.Rules)
 }
 
 // sharpen picks among the reasons for asking that claude gave one name.

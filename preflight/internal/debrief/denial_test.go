@@ -15,11 +15,13 @@ import (
 )
 
 // denial explains a call that is never made: nothing here starts a process.
-func denial(tool, subject string) Denial {
+func denial(tool, subject string) Denial { return denialIn("", tool, subject) }
+
+func denialIn(subdirectory, tool, subject string) Denial {
 	const dir = "/nonexistent/app"
 	p := &project.Project{Job: job.Job{Workspace: trustfile.Workspace{Dir: dir, Root: dir}, Home: "/nonexistent/home"}}
 	refusal := probe.Refusal{Attempt: probe.Attempt{Tool: tool, Subject: subject}, Cause: probe.CauseNotGranted, Count: 1}
-	return explain(refusal, suggest.Place{Dir: dir, ShellDir: dir, Home: p.Home}, declaredIn(p))
+	return explain(refusal, suggest.Place{Dir: dir, ShellDir: dir + subdirectory, Home: p.Home}, declaredIn(p))
 }
 
 func TestNoRuleOpensAShellOrAnInterpreter(t *testing.T) {
@@ -56,6 +58,14 @@ func TestCredentialsAndContentAreNotShown(t *testing.T) {
 		d := denial(call[0], call[1])
 		if text := fmt.Sprint(d, d.Finding()); strings.Contains(text, "hunter2") {
 			t.Errorf("%q: %s", call[1], text)
+		}
+	}
+}
+
+func TestNoTestLineForACommandThatDependsOnAnEarlierCd(t *testing.T) {
+	for command, want := range map[string]string{"touch ../a": "", "echo a > b": "", "make": "allow Bash(make)"} {
+		if d := denialIn("/sub", "Bash", command); d.Test != want || d.Rules == nil {
+			t.Errorf("%q: %+v", command, d)
 		}
 	}
 }

@@ -63,7 +63,7 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 	var findings []finding.Finding
 	seen := map[finding.Finding]bool{}
 	for _, s := range sessions {
-		found := append(ServerFindings(s.Session), s.outcomeFindings()...)
+		found := append(serverFindings(s.Session), s.outcomeFindings()...)
 		for _, failed := range s.FailedGuards {
 			found = append(found, guardFinding(failed, p))
 		}
@@ -77,9 +77,23 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 	return findings
 }
 
-// ServerFindings reports the MCP servers and the plugins that did not load. Claude's own messages about them
+// LiveFindings reports what did not load in a session that waited for its servers.
+func LiveFindings(s *probe.Session) []finding.Finding {
+	findings := serverFindings(s)
+	for _, server := range s.PendingServers {
+		name := shorten(server.Name, false)
+		findings = append(findings, finding.Finding{
+			ID: ServerFailed.ID, Severity: finding.Warning, Subject: name,
+			Message: "the MCP server " + name + " was still starting when the live prompt was sent",
+			Cure:    "Raise --timeout, or run `claude mcp list` as the job's user to see why it is slow.",
+		})
+	}
+	return findings
+}
+
+// serverFindings reports the MCP servers and the plugins that did not load. Claude's own messages about them
 // are left out, since they can quote a command line or a URL.
-func ServerFindings(s *probe.Session) []finding.Finding {
+func serverFindings(s *probe.Session) []finding.Finding {
 	var findings []finding.Finding
 	for _, server := range s.FailedServers {
 		name := shorten(server.Name, false)
@@ -106,7 +120,7 @@ func ServerFindings(s *probe.Session) []finding.Finding {
 
 func (s Session) outcomeFindings() []finding.Finding {
 	var findings []finding.Finding
-	name := strings.TrimSpace("session " + shorten(s.ID, false))
+	name := strings.TrimSpace("session " + s.ID)
 	if s.Failure != "" {
 		failure := shorten(s.Failure, false)
 		f := finding.Finding{ID: JobFailed.ID, Severity: finding.Error, Subject: failure}
@@ -115,6 +129,9 @@ func (s Session) outcomeFindings() []finding.Finding {
 		case probe.EndingUnfinished:
 			f.Message = name + " stops in the middle of a turn"
 			f.Cure = "The job was killed, hit a limit, or is still running. See its log."
+		case probe.FailureNoTurn:
+			f.Message = name + " ended before it asked the model anything"
+			f.Cure = "A hook blocked the prompt, or its slash command does not exist. The job's own output says which."
 		case "error_max_turns":
 			f.Cure = "Raise --max-turns, or give the job less to do."
 		case "error_max_budget_usd":
@@ -124,9 +141,9 @@ func (s Session) outcomeFindings() []finding.Finding {
 		}
 		findings = append(findings, f)
 	}
-	if s.Transcript == "" && !s.HasTurns {
+	if s.Transcript == "" && !s.HasTurns && s.Failure != probe.FailureNoTurn {
 		f := finding.Finding{
-			ID: NoTranscript.ID, Severity: finding.Note, Subject: shorten(s.ID, false),
+			ID: NoTranscript.ID, Severity: finding.Note, Subject: s.ID,
 			Message: "the transcript of " + name + " was not found, and plain json can hide denials",
 			Cure:    "Run debrief as the job's user, or run the job with --output-format stream-json --verbose.",
 		}

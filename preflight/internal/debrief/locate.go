@@ -11,60 +11,13 @@ import (
 	"unicode/utf16"
 
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/probe"
 )
 
 // IsSessionID reports whether id can name a session. It becomes part of a path.
 func IsSessionID(id string) bool { return regexp.MustCompile(`^[\w-]{1,128}$`).MatchString(id) }
 
-// ReadDir reads the transcripts of the sessions that started in dir: the latest, or those that ID and Since choose.
-func (r Reader) ReadDir(dir string) ([]Session, error) {
-	paths, err := r.choose(dir)
-	if err != nil {
-		return nil, err
-	}
-	var sessions []Session
-	for _, path := range paths {
-		s, err := r.readTranscript(path)
-		if err != nil {
-			return nil, err
-		}
-		// A file can be touched long after its last turn, and it then has none in the period.
-		if r.Since.IsZero() || !s.isBlank() {
-			sessions = append(sessions, s)
-		}
-	}
-	if len(sessions) == 0 {
-		return nil, fmt.Errorf("no session ran in %s since %s, so the job did not start; see its log, or widen --since",
-			dir, r.Since.Format(time.RFC3339))
-	}
-	for i := range sessions {
-		if err := r.complete(&sessions[i]); err != nil {
-			return nil, err
-		}
-	}
-	return sessions, nil
-}
-
-func (r Reader) readTranscript(path string) (Session, error) {
-	s := Session{Session: &probe.Session{}, File: path, Transcript: path}
-	for m, err := range records(path) {
-		if err != nil {
-			return s, err
-		}
-		if !m.IsOfSession() {
-			continue
-		}
-		if err := r.addSince(s.Session, m); err != nil {
-			return s, fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	s.ID = strings.TrimSuffix(filepath.Base(path), extension)
-	return s, nil
-}
-
 // choose returns the paths of the transcripts, the oldest first.
-func (r Reader) choose(dir string) ([]string, error) {
+func (r Reader) choose(dir, checkout string) ([]string, error) {
 	const elsewhere = "run debrief as the job's user, with its HOME and CLAUDE_CONFIG_DIR"
 	if r.ID != "" {
 		path := r.find(r.ID)
@@ -73,7 +26,7 @@ func (r Reader) choose(dir string) ([]string, error) {
 		}
 		return []string{path}, nil
 	}
-	all, err := r.transcriptsOf(dir)
+	all, err := r.transcriptsOf(dir, checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -101,10 +54,14 @@ type transcriptFile struct {
 	written time.Time
 }
 
-func (r Reader) transcriptsOf(dir string) ([]transcriptFile, error) {
+func (r Reader) transcriptsOf(dir, checkout string) ([]transcriptFile, error) {
+	own := folderPrefix(dir)
+	ofWorktrees := folderPrefix(filepath.Join(checkout, ".claude", "worktrees") + "/")
 	var all []transcriptFile
 	for _, folder := range r.folders() {
-		if !r.isFolderOf(dir, filepath.Base(folder)) {
+		name := filepath.Base(folder)
+		isOwn := name == own || len(own) == claudecode.MaxProjectName && strings.HasPrefix(name, own)
+		if !isOwn && !strings.HasPrefix(name, ofWorktrees) && name != r.ProjectName {
 			continue
 		}
 		entries, err := os.ReadDir(folder)
@@ -122,11 +79,9 @@ func (r Reader) transcriptsOf(dir string) ([]transcriptFile, error) {
 	return all, nil
 }
 
-// isFolderOf follows claude, which puts a dash for each UTF-16 unit that is not a letter or a digit of ASCII.
-func (r Reader) isFolderOf(dir, folder string) bool {
-	if r.ProjectName != "" && folder == r.ProjectName {
-		return true
-	}
+// folderPrefix names the folder of a directory's transcripts, but for the hash that ends a long name.
+// Claude puts a dash for each UTF-16 unit that is not a letter or a digit of ASCII.
+func folderPrefix(dir string) string {
 	var name []byte
 	for _, c := range utf16.Encode([]rune(dir)) {
 		if isKept := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'; !isKept {
@@ -134,17 +89,18 @@ func (r Reader) isFolderOf(dir, folder string) bool {
 		}
 		name = append(name, byte(c))
 	}
-	if len(name) > claudecode.MaxProjectName {
-		return strings.HasPrefix(folder, string(name[:claudecode.MaxProjectName])+"-")
-	}
-	return folder == string(name)
+	return string(name[:min(len(name), claudecode.MaxProjectName)])
 }
 
 // startedIn tells apart directories that share a folder, as /srv/a/b and /srv/a-b do.
 // A transcript that does not say is not passed over, or an older one would stand in for it.
 func startedIn(path, dir string) bool {
 	for m, err := range records(path) {
-		if err == nil && m.Dir != "" {
+		switch {
+		case err != nil:
+		case m.Worktree.From == dir:
+			return true
+		case m.Dir != "":
 			return m.Dir == dir
 		}
 	}

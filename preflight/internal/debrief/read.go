@@ -2,12 +2,13 @@
 package debrief
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"claude-preflight/probe"
@@ -42,9 +43,6 @@ func (s Session) Ended() time.Time {
 	return info.ModTime()
 }
 
-// isBlank is true of a transcript with neither a prompt nor an answer.
-func (s Session) isBlank() bool { return !s.HasTurns && s.Ending == "" }
-
 const maxSessions = 10_000
 
 var (
@@ -52,26 +50,75 @@ var (
 		"stream-json, or name the job's directory to read its transcript")
 	errNoResult = errors.New("it has no final result, so the job was killed or is still running; " +
 		"name the job's directory to see how far it came")
+	errBlank           = errors.New("has no prompt and no answer, so the job did not start; see its log")
 	errTooManySessions = errors.New("it has more than 10,000 sessions; split it")
 )
+
+// ReadDir reads the transcripts of the sessions that started in dir: the latest, or those that ID and Since choose.
+// Checkout is the main checkout of dir's repository, where claude puts the worktrees that a session moves to.
+func (r Reader) ReadDir(dir, checkout string) ([]Session, error) {
+	paths, err := r.choose(dir, checkout)
+	if err != nil {
+		return nil, err
+	}
+	var sessions []Session
+	for _, path := range paths {
+		s, err := r.readTranscript(path)
+		switch {
+		case errors.Is(err, errBlank) && !r.Since.IsZero():
+			// A file can be touched long after its last turn, and it then has none in the period.
+		case err != nil:
+			return nil, err
+		default:
+			sessions = append(sessions, s)
+		}
+	}
+	if len(sessions) == 0 {
+		return nil, fmt.Errorf("no session ran in %s since %s, so the job did not start; see its log, or widen --since",
+			dir, r.Since.Format(time.RFC3339))
+	}
+	return sessions, nil
+}
+
+func (r Reader) readTranscript(path string) (Session, error) {
+	s := Session{Session: &probe.Session{}, File: path, Transcript: path}
+	for m, err := range records(path) {
+		if err != nil {
+			return s, err
+		}
+		if !m.IsOfSession() {
+			continue
+		}
+		if err := r.addSince(s.Session, m); err != nil {
+			return s, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	s.ID = strings.TrimSuffix(filepath.Base(path), extension)
+	return s, r.completeTranscript(s)
+}
 
 // ReadFile reads a job's output, or a transcript. A log that several jobs were appended to has several sessions.
 func (r Reader) ReadFile(name string, file io.Reader) ([]Session, error) {
 	sessions, err := r.split(name, file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
 	if len(sessions) == 0 {
-		return nil, fmt.Errorf("%s: %w", name, errUnknownFormat)
+		return nil, errUnknownFormat
 	}
 	sessions = slices.DeleteFunc(sessions, func(s Session) bool {
 		return r.ID != "" && s.ID != r.ID || !(period{from: r.Since}).holds(s.Ended())
 	})
 	if len(sessions) == 0 {
-		return nil, fmt.Errorf("%s: no session in it fits --session and --since", name)
+		return nil, errors.New("no session in it fits --session and --since")
 	}
-	for i := range sessions {
-		if err := r.complete(&sessions[i]); err != nil {
+	for i, s := range sessions {
+		if s.Transcript != "" {
+			err = r.completeTranscript(s)
+		} else {
+			err = r.completeOutput(&sessions[i])
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -119,34 +166,4 @@ func (r Reader) addSince(s *probe.Session, m *probe.Message) error {
 		m = &probe.Message{SessionID: m.SessionID, Dir: m.Dir, Timestamp: m.Timestamp}
 	}
 	return s.Add(m)
-}
-
-// complete adds what other files know of the session. An output can lack denials and failed guards.
-func (r Reader) complete(s *Session) error {
-	if s.Transcript != "" {
-		if s.isBlank() {
-			return fmt.Errorf("%s has no prompt and no answer, so the job did not start; see its log", s.File)
-		}
-		s.Failure = cmp.Or(s.Failure, s.Ending)
-		original := s.Transcript
-		if _, err := os.Stat(subagentsOf(original)); err != nil {
-			original = r.find(s.ID) // This may be a copy.
-		}
-		return addSubagents(s.Session, original, period{from: r.Since})
-	}
-	if !s.HasResult {
-		return fmt.Errorf("%s: %w", s.File, errNoResult)
-	}
-	s.Transcript = r.find(s.ID)
-	if s.Transcript == "" {
-		return nil
-	}
-	job, err := periodOfJob(s.Transcript, s.First, s.Last)
-	if err != nil {
-		return err
-	}
-	if err := addTranscript(s.Session, s.Transcript, job); err != nil {
-		return err
-	}
-	return addSubagents(s.Session, s.Transcript, job)
 }

@@ -1,6 +1,7 @@
 package debrief
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,41 @@ type period struct{ from, to time.Time }
 
 func (p period) holds(at time.Time) bool {
 	return at.IsZero() || !at.Before(p.from) && (p.to.IsZero() || at.Before(p.to))
+}
+
+// completeTranscript adds the session's subagents. They have all the turns of a job that is one forked skill.
+func (r Reader) completeTranscript(s Session) error {
+	s.Failure = cmp.Or(s.Failure, s.Ending)
+	original := s.Transcript
+	if _, err := os.Stat(subagentsOf(original)); err != nil {
+		original = r.find(s.ID) // This may be a copy.
+	}
+	if err := addSubagents(s.Session, original, period{from: r.Since}); err != nil {
+		return err
+	}
+	if !s.HasTurns && s.Ending == "" {
+		return fmt.Errorf("%s %w", s.File, errBlank)
+	}
+	return nil
+}
+
+// completeOutput adds the session's transcripts, since an output can lack denials and failed guards.
+func (r Reader) completeOutput(s *Session) error {
+	if !s.HasResult {
+		return errNoResult
+	}
+	s.Transcript = r.find(s.ID)
+	if s.Transcript == "" {
+		return nil
+	}
+	job, err := periodOfJob(s.Transcript, s.First, s.Last)
+	if err != nil {
+		return err
+	}
+	if err := addTranscript(s.Session, s.Transcript, job); err != nil {
+		return err
+	}
+	return addSubagents(s.Session, s.Transcript, job)
 }
 
 // periodOfJob returns the part of a transcript that belongs to an output with these first and last times.

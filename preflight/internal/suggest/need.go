@@ -49,7 +49,8 @@ var (
 	ProtectedPath = Obstacle{probe.CauseProtected,
 		"No rule opens this path. Have the job write somewhere else, or make the change outside Claude Code."}
 	OutsideCommand = Obstacle{probe.CauseOutside,
-		"No Bash rule opens a path outside. Add its directory to permissions.additionalDirectories."}
+		"No Bash rule opens a path outside. Add its directory to permissions.additionalDirectories, " +
+			"and allow the command too unless it only reads."}
 )
 
 // Place is where a call was made.
