@@ -248,6 +248,8 @@ func TestOneWaiverHoldsInAuditAndRun(t *testing.T) {
 	t.Parallel()
 	for content, waivers := range map[string][]string{
 		denying(`"bash(rm *)"`):                       {"rule-skipped:bash(rm *)", "unmatchable-rule:bash(rm *)"},
+		denying(`"rm -rf"`):                           {"rule-skipped:rm -rf", "unmatchable-rule:rm -rf"},
+		`{"permissions": {"allow": ["Bash:*"]}}`:      {"rule-skipped:Bash:*", "unmatchable-rule:Bash:*"},
 		denying(`"Deploy"`):                           {"claude-warning:Deploy", "unmatchable-rule:Deploy"},
 		`{"hooks": {"preToolUse": ` + trueHook + `}}`: {"unknown-key:preToolUse", "rule-skipped:hooks.preToolUse"},
 	} {

@@ -62,7 +62,7 @@ func DefectFinding(in *Input, row *ledger.Row) finding.Finding {
 	if defect.Certainty != policy.Certain {
 		f.Message = "this " + string(row.List) + " rule may not match what it is meant to"
 	}
-	if defect.MaySkip {
+	if defect.MaySkip || defect.Kind == policy.Unmatchable && row.IsMalformed() {
 		f.Alias = finding.Name{ID: ruleSkippedID, Subject: row.Text}
 	}
 	return f

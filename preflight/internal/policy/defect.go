@@ -45,7 +45,7 @@ type Defect struct {
 	Advice string
 	// Replacements would do what was meant.
 	Replacements []string
-	// MaySkip is true if some release does not even load the entry.
+	// MaySkip is true if some release does not even load the entry, though it is not malformed.
 	MaySkip bool
 }
 

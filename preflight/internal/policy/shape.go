@@ -17,15 +17,15 @@ func badShape(e *settings.Entry) *Defect {
 	case !e.Node.Is(jsontree.String):
 		return dead(`A rule is a string, such as "Bash(git push *)".`).skipped()
 	case e.Flaw == rule.NoTool:
-		return dead("A rule starts with the name of a tool.").skipped()
+		return dead("A rule starts with the name of a tool.")
 	case isHeading(e.Text):
 		return dead("JSON has no comments, so claude takes this for a rule.").only(Likely).advise("Remove it.")
 	case e.Flaw == rule.Unclosed:
-		return dead("The parenthesis is not closed.", e.Text+")").skipped()
+		return dead("The parenthesis is not closed.", e.Text+")")
 	case e.Flaw == rule.EmptySpec:
-		return dead("Nothing stands between the parentheses.", e.Tool).skipped()
+		return dead("Nothing stands between the parentheses.", e.Tool)
 	case e.Flaw == rule.TextAfter:
-		return dead("Nothing may follow the closing parenthesis.", withoutTextAfter(e.Rule)...).skipped()
+		return dead("Nothing may follow the closing parenthesis.", withoutTextAfter(e.Rule)...)
 	}
 	return nil
 }
@@ -57,7 +57,9 @@ func (p *Policy) badTool(e *settings.Entry) *Defect {
 	case claudecode.IsTool(e.Tool):
 		return nil
 	case hasColon && claudecode.IsTool(tool) && e.RawSpec == "":
-		return dead("What a rule matches goes between parentheses, not after a colon.", withSpec(tool, afterColon))
+		defect := dead("What a rule matches goes between parentheses, not after a colon.", withSpec(tool, afterColon))
+		defect.MaySkip = !e.Restricts && hasWildcard
+		return defect
 	case !e.Restricts && hasWildcard && (!e.IsMCP() || strings.Contains(server, "*")):
 		return dead("An allow rule takes a wildcard only after mcp__<server>__.").
 			advise("Name the tool or the server.").skipped()
@@ -72,6 +74,9 @@ func (p *Policy) badTool(e *settings.Entry) *Defect {
 
 func (p *Policy) misspeltTool(e *settings.Entry) *Defect {
 	meant := spelling.LikelyMeant(e.Tool, claudecode.Tools)
+	if meant == "" && e.IsMalformed() {
+		return dead("The name of a tool starts with a capital letter.").advise("For a command, write Bash(COMMAND).")
+	}
 	if meant == "" {
 		return nil
 	}
@@ -80,9 +85,7 @@ func (p *Policy) misspeltTool(e *settings.Entry) *Defect {
 	if spelling.Fold(e.Tool) != spelling.Fold(meant) && wouldHaveWarned && !p.unknownTools[e.Tool] {
 		return nil
 	}
-	defect := dead("No tool has exactly this name.", rule.Format(meant, e.RawSpec))
-	defect.MaySkip = e.IsMalformed()
-	return defect
+	return dead("No tool has exactly this name.", rule.Format(meant, e.RawSpec))
 }
 
 // withSpec writes a rule, and a lone wildcard as the bare tool.
