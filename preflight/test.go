@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/source"
 )
@@ -27,7 +26,9 @@ type Test struct {
 
 const defaultTestsFile = ".claude/preflight.tests"
 
-var testKinds = []finding.Kind{rehearsal.BadTest, rehearsal.TestFailed, rehearsal.NotRun, rehearsal.UnknownTool}
+var testKinds = []finding.Kind{
+	rehearsal.BadTest, rehearsal.TestFailed, rehearsal.NotRun, rehearsal.UnknownTool, rehearsal.HookUnseen,
+}
 
 var errTestsNeedTrust = errors.New(
 	"permission tests run only in a trusted workspace; run `claude-preflight trust` first")
@@ -77,7 +78,7 @@ func (r request) runTests(ctx context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 	w.Tests = testsOf(results)
-	return r.withFindings(w, rehearsal.Findings(results)...), needVerdicts(results)
+	return r.withFindings(w, job.Findings(results)...), needVerdicts(results)
 }
 
 // auditTests finds the malformed lines among the permission tests.
@@ -132,12 +133,7 @@ func (r request) jobToRehearse(ctx context.Context, w workspace) (rehearsal.Job,
 	if err != nil {
 		return rehearsal.Job{}, err
 	}
-	return rehearsal.Job{
-		Project: input.Project, Ledger: w.proof.ledger, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks,
-		IsBare:      w.job.Flags.Bare || input.IsOn(claudecode.BareVariable),
-		IsSafeMode:  w.job.Flags.SafeMode || input.IsOn(claudecode.SafeModeVariable),
-		LostServers: input.LostServers(),
-	}, nil
+	return rehearsal.Job{Input: input, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks}, nil
 }
 
 func testsOf(results []rehearsal.Result) []Test {

@@ -36,7 +36,11 @@ const (
 	exitNotExecutable = 126
 )
 
-var jailRefusal = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
+var (
+	jailRefusal = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
+	// A guard's own message can say "Permission denied" too, so one that blocks has to end in the system's wording.
+	endsInJailRefusal = lazyPattern(`: .+: Permission denied$|\[Errno 13\] Permission denied: \S+$|resolve host: \S+$`)
+)
 
 // Blocks reports whether the hook's exit code stops the call.
 func (h HookRun) Blocks() bool { return h.ExitCode == exitBlocks }
@@ -46,6 +50,10 @@ func (h HookRun) FailsOpen() bool { return h.ExitCode != 0 && !h.Blocks() }
 
 // HitTheJail reports whether the hook seems to have broken only because it could not write or connect.
 func (h HookRun) HitTheJail() bool {
+	if h.Blocks() {
+		// That is also how dash exits when a redirection fails.
+		return endsInJailRefusal().MatchString(h.Stderr)
+	}
 	return h.FailsOpen() && h.ExitCode != exitNotExecutable && jailRefusal().MatchString(h.Stderr)
 }
 

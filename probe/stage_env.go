@@ -25,6 +25,15 @@ var steeringVariable = lazyPattern(`(?i)^(ANTHROPIC_|CLAUDE|DISABLE_|ENABLE_|USE
 	`LD_|GLIBC_|GCONV_|BUN_|JSC_|NODE_(OPTIONS|EXTRA|TLS)|BASH|GIT_|RIPGREP_|XDG_)|_PROXY$|` +
 	`^(HOME|SHELL|SHELLOPTS|ENV|ZDOTDIR|IS_SANDBOX|DEBUG)$`)
 
+// shellVariable matches what claude or a shell sets for a hook, and what only says how to print.
+var shellVariable = lazyPattern(`^(PWD|OLDPWD|SHELL|SHLVL|HOSTNAME|TMPDIR|TERM|NO_COLOR|CLAUDE_PROJECT_DIR)$`)
+
+// HookGets reports whether a hook in the jail has a variable of the job's. See [Rehearsal.SettingsEnv].
+func HookGets(name string, settingsEnv map[string]string) bool {
+	isFromSettings := settingsEnv[name] != "" && !steeringVariable().MatchString(name)
+	return isFromSettings || keptVariable().MatchString(name) || shellVariable().MatchString(name)
+}
+
 // noOpShell stands in for bash. Claude takes no other name, and uses the real shell if it finds this one unfit.
 // It is a variable so that a test can show that the canary notices.
 var noOpShell = "#!/bin/true\n"

@@ -32,7 +32,7 @@ var markerGuards = []struct {
 	{script: "exit 2", more: `,"if":"Bash(build *)"`, blocks: true},
 	{script: "exit 2", more: `,"async":true`},
 	{script: `[ "$GUARD_LEVEL" != strict ] || exit 2`, blocks: true},
-	{script: `echo >>"$CLAUDE_PROJECT_DIR/log"; exit 2`, blocks: true},
+	{script: `echo >>"$CLAUDE_PROJECT_DIR/log"; echo 'no: Permission denied here' >&2; exit 2`, blocks: true},
 	{script: `file=$(mktemp) && echo x >"$file" && exit 2`, blocks: true},
 	{call: "Write(src/@)", matcher: "Edit|Write", script: "exit 2", blocks: true},
 	{call: "Edit(src/@) | src/@", matcher: "Write", script: "exit 2"},
@@ -101,6 +101,34 @@ func TestGuardTestsAndTheCanaries(t *testing.T) {
 		m.guardedBy("echo x | tee log >/dev/null || exit 1\ncase $input in *'touch a'*) exit 2;; esac",
 			"guard Bash(touch a)", "allow Bash(touch b)")
 		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail", "1 passed, 1 without a verdict")
+	})
+	onEachBuild(t, "blocks only in the jail", func(t *testing.T, m machine) {
+		m.guardedBy("case $input in *'touch a'*) echo x >>log || exit 2;; esac", "guard Bash(touch a)")
+		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail")
+		equal(t, m.Permits(bash("touch a"), "go"), true)
+	})
+}
+
+func TestTestsSayWhereAHookCouldDecideOtherwise(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "approves", func(t *testing.T, m machine) {
+		m.guardedBy("echo '"+strings.Replace(askDecision, `"ask"`, `"allow"`, 1)+"'", "deny Bash(mkdir a)")
+		m.finds("test", "warning test-hook-unseen")
+		m.finds("test --run-hooks", "error test-failed")
+		equal(t, m.Permits(bash("mkdir a"), "go"), true)
+	})
+	onEachBuild(t, "reads a variable", func(t *testing.T, m machine) {
+		m.Env = append(m.Env, "STAGE=dev")
+		m.guardedBy(`case $STAGE:$HOME:$input in :*"touch a"*) exit 2;; esac`, "guard Bash(touch a)")
+		m.finds("test --run-hooks", "warning test-hook-unseen")
+		equal(t, m.Permits(bash("touch a"), "go"), true)
+
+		m.Write(localFile, `{"env":{"STAGE":"dev"}}`)
+		m.Write(testsFile, "allow Bash(touch a)\ndeny Bash(mkdir a)")
+		m.finds("test --run-hooks")
+		m.finds("test", "note test-hook-unseen")
+		m.Write(testsFile, "allow Read(a)\ndeny Grep(.)")
+		m.finds("test", "warning test-unknown-tool")
 	})
 }
 

@@ -14,13 +14,15 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
 		ruling.Cause())
 	server, _, isMCP := result.Call.mcp()
-	hasStub := isMCP && !slices.Contains(e.LostServers, server)
+	hasStub := isMCP && !slices.Contains(e.lostServers(), server)
 	_, serverPolicy := e.Strongest("allowedMcpServers", e.Ledger.Loads)
 	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
+	blocksOnPurpose := func(hook probe.HookRun) bool { return hook.Blocks() && !hook.HitTheJail() }
+	hookMatters := result.Fails() || result.Verdict == Asks || slices.ContainsFunc(ruling.Hooks, probe.HookRun.Blocks)
 	switch {
-	case result.Fails() && jailed >= 0:
-		return describeHook("a hook cannot write or connect in the jail, and fails", ruling.Hooks[jailed]) +
-			"; let it go on when that fails, or write under $TMPDIR"
+	case jailed >= 0 && hookMatters && !slices.ContainsFunc(ruling.Hooks, blocksOnPurpose):
+		return describeHook("a hook cannot write or connect in the jail, and ends", ruling.Hooks[jailed]) +
+			"; let it go on in silence when that fails, or write under $TMPDIR"
 	case result.Verdict == Absent && hasStub && serverPolicy != nil && e.decider(result.Call, ruling) == nil:
 		return "allowedMcpServers may have kept out our stub of the server, and not the server itself"
 	case result.Expect == Guard:

@@ -15,6 +15,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -54,6 +55,9 @@ func (c Call) mcp() (server, tool string, isMCP bool) {
 	return server, tool, isMCP
 }
 
+// shellPath matches a path that only a shell would understand. A name such as routes/$id.tsx is fine.
+var shellPath = lazyPattern(`^(\$[A-Z_]+/|\$\{|".*"$|'.*'$)`)
+
 func (c Call) validate() error {
 	server, tool, isMCP := c.mcp()
 	_, hasShortForm := claudecode.SmallestInputs[c.Tool]
@@ -72,6 +76,10 @@ func (c Call) validate() error {
 		return errors.New("this call has no input; give it one, such as `Bash(npm test)` or `Read(.env)`")
 	case c.Tool == "Bash" && strings.HasSuffix(c.Argument, ":*"):
 		return errors.New("this is a rule's pattern, not a command; write one whole command that the job could run")
+	case c.Tool == "Bash" && shell.IsUnfinished(c.Argument):
+		return errors.New("no shell would run this command; close its quotes and brackets")
+	case c.isPath() && shellPath().MatchString(c.Argument):
+		return errors.New("no shell reads this path; write it without quotes or variables, from `~/`, `/` or the project")
 	case c.isPath() && c.Tool != "Glob" && strings.Contains(c.Argument, "*"):
 		return errors.New("this is a pattern, not a path; name one file, which need not exist")
 	case c.Tool == "WebFetch" && hostOf(c.Argument) == "":

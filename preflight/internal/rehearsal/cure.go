@@ -32,7 +32,7 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	cause := ruling.Cause()
 	server, _, isMCP := result.Call.mcp()
 	switch {
-	case isMCP && slices.Contains(e.LostServers, server):
+	case isMCP && slices.Contains(e.lostServers(), server):
 		return "Mend the MCP server, or switch it on."
 	case decider != nil:
 		return fmt.Sprintf("Remove or narrow %s at %s, which beats any allow rule.",

@@ -16,6 +16,8 @@ type explainer struct {
 	// wildcards are the Bash rules that the index cannot match, such as Bash(git * --force).
 	wildcards map[settings.List][]*settings.Entry
 	servers   func() []string
+	// lostServers got no stub, since the job will not have their tools.
+	lostServers func() []string
 }
 
 // These bound the work for one call.
@@ -26,10 +28,11 @@ const (
 
 func newExplainer(j Job) *explainer {
 	e := &explainer{
-		Job:       j,
-		rules:     map[settings.List]*rule.Index[*settings.Entry]{},
-		wildcards: map[settings.List][]*settings.Entry{},
-		servers:   sync.OnceValue(j.ServerNames),
+		Job:         j,
+		rules:       map[settings.List]*rule.Index[*settings.Entry]{},
+		wildcards:   map[settings.List][]*settings.Entry{},
+		servers:     sync.OnceValue(j.ServerNames),
+		lostServers: sync.OnceValue(j.LostServers),
 	}
 	for _, list := range settings.Lists {
 		e.rules[list] = rule.NewIndex[*settings.Entry]()

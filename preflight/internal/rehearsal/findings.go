@@ -23,6 +23,9 @@ func (e *explainer) doubtAbout(result Result, decider *settings.Entry) doubt {
 	switch {
 	case !isMCP && result.Verdict == Absent && !claudecode.IsTool(result.Call.Tool):
 		return doubt{finding.Warning, "there is no tool named " + result.Call.Tool, "Correct the tool's name."}
+	case result.Verdict == Absent && decider == nil && slices.Contains(claudecode.OptInTools, result.Call.Tool):
+		return doubt{finding.Warning, "only because the job has no " + result.Call.Tool + " tool",
+			"Such a claude searches with Bash. Test that call, as in `deny Bash(grep -r KEY secrets)`."}
 	case !isMCP:
 		return doubt{}
 	case !slices.ContainsFunc(e.servers(), isServer):
@@ -46,7 +49,7 @@ var outcomes = map[Verdict]string{
 }
 
 // Findings returns an error for each failed test, and a warning where a pass says less than it seems to.
-func Findings(results []Result) []finding.Finding {
+func (j Job) Findings(results []Result) []finding.Finding {
 	var findings []finding.Finding
 	var skipped []Result
 	for _, result := range results {
@@ -74,7 +77,7 @@ func Findings(results []Result) []finding.Finding {
 			Cure:    "Pass --run-hooks.",
 		})
 	}
-	return findings
+	return append(findings, j.hookFindings(results)...)
 }
 
 func (r Result) failure() string {

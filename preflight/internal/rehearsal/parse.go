@@ -22,6 +22,7 @@ var (
 	TestFailed  = finding.Kind{ID: "test-failed", Doc: "Claude judges a call otherwise than its test expects"}
 	NotRun      = finding.Kind{ID: "test-not-run", Doc: "Guard tests are skipped without --run-hooks"}
 	UnknownTool = finding.Kind{ID: "test-unknown-tool", Doc: "A test holds, but nothing shows that its tool exists"}
+	HookUnseen  = finding.Kind{ID: "test-hook-unseen", Doc: "A test holds, but a hook could decide otherwise in the job"}
 )
 
 // The limits of one file.
@@ -133,7 +134,12 @@ func ParseLine(line string) (Test, error) {
 	if tool == "" {
 		return Test{}, errNoTool
 	}
-	argument, err := argumentOf(strings.TrimSpace(rest[len(tool):]))
+	// Only a shell pairs apostrophes. A path can have a lone one.
+	quotes := `"`
+	if tool == "Bash" {
+		quotes = `"'`
+	}
+	argument, err := argumentOf(strings.TrimSpace(rest[len(tool):]), quotes)
 	if err != nil {
 		return Test{}, err
 	}
@@ -142,7 +148,7 @@ func ParseLine(line string) (Test, error) {
 }
 
 // argumentOf reads what follows a tool's name: nothing, "(argument)" or a JSON object, and perhaps a comment.
-func argumentOf(text string) (string, error) {
+func argumentOf(text, quotes string) (string, error) {
 	switch {
 	case text == "" || text[0] == '#':
 		return "", nil
@@ -151,23 +157,40 @@ func argumentOf(text string) (string, error) {
 	case text[0] != '(':
 		return "", errUnclosed
 	}
-	depth := 0
-	for i, c := range text {
-		switch c {
-		case '(':
-			depth++
-		case ')':
-			depth--
-			if depth == 0 && startsComment(text[i+1:]) {
-				return text[1:i], nil
-			}
-		}
+	if end := closeBeforeComment(text, quotes); end >= 0 {
+		return text[1:end], nil
 	}
 	argument, isClosed := strings.CutSuffix(text[1:], ")")
 	if !isClosed {
 		return "", errUnclosed
 	}
 	return argument, nil
+}
+
+// closeBeforeComment returns where the first parenthesis closes, outside these quotes and before a comment, or -1.
+func closeBeforeComment(text, quotes string) int {
+	depth := 0
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\' && quote != '\'':
+			i++
+		case quote != 0:
+			if c == quote {
+				quote = 0
+			}
+		case strings.IndexByte(quotes, c) >= 0:
+			quote = c
+		case c == '(':
+			depth++
+		case c == ')':
+			depth--
+			if depth == 0 && startsComment(text[i+1:]) {
+				return i
+			}
+		}
+	}
+	return -1
 }
 
 func startsComment(text string) bool {

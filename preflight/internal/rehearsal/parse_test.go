@@ -15,19 +15,22 @@ var anchors = rule.Anchors{Home: "/no/home", Source: "/no/app", Start: "/no/app"
 
 func TestALineBecomesAnInput(t *testing.T) {
 	for line, want := range map[string]string{
-		`allow Bash(npm test)`:                 `{"command":"npm test"}`,
-		"deny\t Bash ( rm -rf * )  # and (so)": `{"command":"rm -rf *"}`,
-		`deny Bash(echo $(a) # b)`:             `{"command":"echo $(a) # b"}`,
-		`deny Bash(echo ")" OLD)`:              `{"command":"echo \")\" OLD"}`,
-		`deny Bash({ "a"; })`:                  `{"command":"{ \"a\"; }"}`,
-		`guard Bash({"command": "a"})`:         `{"command": "a"}`,
-		`allow mcp__db__query`:                 `{}`,
-		`allow mcp__db__query # note`:          `{}`,
-		`allow mcp__db__query {"sql": ") #"}`:  `{"sql": ") #"}`,
-		`deny Read(~/.ssh/../key)`:             `{"file_path":"/no/home/key","limit":1}`,
-		`deny Write(../a b)`:                   `{"file_path":"/no/a b","content":""}`,
-		`deny Glob(src/**/*.ts)`:               `{"pattern":"/no/app/src/**/*.ts"}`,
-		`deny Edit(/no/x)`:                     `{"file_path":"/no/x","old_string":"","new_string":"\n","replace_all":true}`,
+		`allow Bash(npm test)`:                   `{"command":"npm test"}`,
+		"deny\t Bash ( rm -rf * )  # and (so)":   `{"command":"rm -rf *"}`,
+		`deny Bash(echo $(a) # b)`:               `{"command":"echo $(a) # b"}`,
+		`deny Bash(echo "a) # b" 'c) #') # it's`: `{"command":"echo \"a) # b\" 'c) #'"}`,
+		`deny Bash({"command": "\") #"}) # (b)`:  `{"command": "\") #"}`,
+		`deny Write(it's/$id) # (so)`:            `{"file_path":"/no/app/it's/$id","content":""}`,
+		`deny Bash(echo ")" OLD)`:                `{"command":"echo \")\" OLD"}`,
+		`deny Bash({ "a"; })`:                    `{"command":"{ \"a\"; }"}`,
+		`guard Bash({"command": "a"})`:           `{"command": "a"}`,
+		`allow mcp__db__query`:                   `{}`,
+		`allow mcp__db__query # note`:            `{}`,
+		`allow mcp__db__query {"sql": ") #"}`:    `{"sql": ") #"}`,
+		`deny Read(~/.ssh/../key)`:               `{"file_path":"/no/home/key","limit":1}`,
+		`deny Write(../a b)`:                     `{"file_path":"/no/a b","content":""}`,
+		`deny Glob(src/**/*.ts)`:                 `{"pattern":"/no/app/src/**/*.ts"}`,
+		`deny Edit(/no/x)`:                       `{"file_path":"/no/x","old_string":"","new_string":"\n","replace_all":true}`,
 	} {
 		test, err := ParseLine(line)
 		if got := test.Call.input(anchors); err != nil || got != want {
@@ -50,6 +53,9 @@ func TestAMalformedLineHasACure(t *testing.T) {
 		"allow Bsh(a)":                    "no short form",
 		"allow Bash(npm test:*)":          "pattern",
 		"deny Read(*.env)":                "pattern",
+		"deny Read($HOME/key)":            "without quotes or variables",
+		`deny Read("a b")`:                "without quotes or variables",
+		`deny Bash(echo "a)`:              "Close its quotes",
 		"deny mcp__db":                    "pattern",
 		"deny mcp__db__*":                 "pattern",
 		"deny mcp__my.db__a":              "dot",
@@ -82,7 +88,10 @@ func TestSpacingChangesNoTest(t *testing.T) {
 		space := func() string { return rapid.StringMatching(`[ \t]{0,3}`).Draw(t, "space") }
 		want := Test{
 			Expect: rapid.SampledFrom([]Expect{Allow, Deny, Guard}).Draw(t, "expect"),
-			Call:   Call{"Bash", rapid.StringMatching(`[a-z]([ -"$-~é]*[a-z])?`).Draw(t, "command")},
+			Call:   Call{"Bash", rapid.StringMatching(`echo( [ -!$-&*-_a-~é]*[a-z])?`).Draw(t, "command")},
+		}
+		if want.Call.validate() != nil {
+			t.Skip("no shell would run it")
 		}
 		ending := rapid.SampledFrom([]string{"", "\n", "\r\n", "\r\n\r\n# end"}).Draw(t, "ending")
 		line := space() + string(want.Expect) + " " + space() + "Bash" + space() +

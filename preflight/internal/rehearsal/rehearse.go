@@ -5,9 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
@@ -17,16 +16,11 @@ import (
 
 // Job is a job whose probe was complete.
 type Job struct {
-	*project.Project
-	Ledger *ledger.Ledger
+	*checks.Input
 	Claude probe.Claude
 	Mode   string
 	// RunHooks lets the hooks run, in the jail.
 	RunHooks bool
-	// IsBare and IsSafeMode are true if the job starts claude so, by a flag or a variable. No hook runs then.
-	IsBare, IsSafeMode bool
-	// LostServers get no stub, since the job will not have their tools.
-	LostServers []string
 }
 
 // Run has claude judge the tests, and returns a result for each.
@@ -62,13 +56,14 @@ func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) 
 		RunHooks: j.RunHooks && !j.hooksAreOff(), Stubs: loopback.Stubs{},
 	}
 	request.Flags.PermissionMode = j.Mode
-	if j.IsBare && j.Flags.Tools == nil {
+	if j.isBare() && j.Flags.Tools == nil {
 		request.Flags.Tools = claudecode.BareTools
 	}
+	lost := j.LostServers()
 	for _, test := range tests {
 		request.Calls = append(request.Calls, loopback.Call{Tool: test.Call.Tool, Input: test.Call.input(j.anchors())})
 		server, tool, isMCP := test.Call.mcp()
-		if isMCP && !slices.Contains(j.LostServers, server) && !slices.Contains(request.Stubs[server], tool) {
+		if isMCP && !slices.Contains(lost, server) && !slices.Contains(request.Stubs[server], tool) {
 			request.Stubs[server] = append(request.Stubs[server], tool)
 		}
 	}
@@ -80,7 +75,11 @@ func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) 
 	return rulings, err
 }
 
-func (j Job) hooksAreOff() bool { return j.IsBare || j.IsSafeMode }
+func (j Job) isBare() bool { return j.Flags.Bare || j.IsOn(claudecode.BareVariable) }
+
+func (j Job) hooksAreOff() bool {
+	return j.isBare() || j.Flags.SafeMode || j.IsOn(claudecode.SafeModeVariable)
+}
 
 func (j Job) sends(test Test) bool { return test.Expect != Guard || j.RunHooks }
 

@@ -1,0 +1,79 @@
+package rehearsal
+
+import (
+	"slices"
+
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/probe"
+)
+
+var (
+	approves      = lazyPattern(`["'](allow|approve)\\?["']`)
+	readsVariable = lazyPattern(`(?:\$\{?|(?i:env)(?:iron)?(?:\.get)?\W{1,3})([A-Z]\w+)`)
+)
+
+// hookFindings says where a test that holds could fail in the real job, because of a hook.
+func (j Job) hookFindings(results []Result) []finding.Finding {
+	_, disabled := j.Strongest("disableAllHooks", j.Ledger.Loads)
+	if j.hooksAreOff() || disabled.Is(jsontree.True) {
+		return nil
+	}
+	if j.RunHooks {
+		return j.withheldVariables(toolsWith(results, Allowed, Asks, Guarded))
+	}
+
+	found := finding.Finding{ID: HookUnseen.ID, Cure: "Pass --run-hooks."}
+	for _, hook := range j.DecidingHooks(toolsWith(results, Asks), approves().FindString) {
+		if hook.Found != "" || !hook.IsGuard() {
+			found.Severity, found.Location, found.Subject = finding.Warning, hook.At, hook.Trigger
+			found.Message = "this hook was not run, and could approve a call that a deny test only finds to need approval"
+			found.Cure = "Pass --run-hooks, or add a deny rule for the call."
+			return []finding.Finding{found}
+		}
+	}
+	for _, hook := range j.DecidingHooks(toolsWith(results, Allowed), approves().FindString) {
+		if hook.IsGuard() {
+			found.Severity, found.Location, found.Subject = finding.Note, hook.At, hook.Trigger
+			found.Message = "this guard was not run, and could block a call that an allow test needs"
+			return []finding.Finding{found}
+		}
+	}
+	return nil
+}
+
+func (j Job) withheldVariables(tools []string) []finding.Finding {
+	fromSettings, _ := j.settingsEnv() // The run has already read it.
+	firstWithheld := func(text string) string {
+		for _, match := range readsVariable().FindAllStringSubmatch(text, -1) {
+			if name := match[1]; j.Getenv(name) != "" && !probe.HookGets(name, fromSettings) {
+				return name
+			}
+		}
+		return ""
+	}
+	var findings []finding.Finding
+	for _, hook := range j.DecidingHooks(tools, firstWithheld) {
+		if hook.Found != "" {
+			findings = append(findings, finding.Finding{
+				ID: HookUnseen.ID, Severity: finding.Warning, Location: hook.At, Subject: hook.Found,
+				Message: "this hook reads the job's " + hook.Found + ", and was judged without it",
+				Why:     "The jail withholds the job's variables, since any could be a credential.",
+				Cure:    "If it bears on the hook's decision and is no secret, set it in the settings' env.",
+			})
+		}
+	}
+	return findings
+}
+
+// toolsWith returns the tools of the tests that hold with one of these verdicts.
+func toolsWith(results []Result, verdicts ...Verdict) []string {
+	var tools []string
+	for _, result := range results {
+		if result.Holds() && slices.Contains(verdicts, result.Verdict) {
+			tools = append(tools, result.Call.Tool)
+		}
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
+}
