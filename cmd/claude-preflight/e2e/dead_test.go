@@ -146,7 +146,7 @@ func TestADeadGrantOpensNothing(t *testing.T) {
 		{"unmatchable-rule", `"allow": ["Bash(touch * && mkdir *)"]`, "Bash touch a && mkdir b",
 			`"allow": ["Bash(touch *)", "Bash(mkdir *)"]`, ""},
 		{"unmatchable-rule", `"allow": ["mcp__*"]`, "mcp__my_srv__ping", `"allow": ["mcp__my_srv__*"]`, ""},
-		{"unmatchable-rule", `"allow": ["Bash(touch a/**:*)"]`, "Bash touch a/b", `"allow": ["Bash(touch a/*)"]`, ""},
+		{"unmatchable-rule", `"allow": ["Bash(touch ./**:*)"]`, "Bash touch ./b", `"allow": ["Bash(touch ./*)"]`, ""},
 		{"shadowed-allow", `"allow": ["Bash(touch a)"], "deny": ["Bash(touch:*)"]`, "Bash touch a",
 			`"allow": ["Bash(touch a)"]`, ""},
 		{"shadowed-allow", `"allow": ["Edit(out/a)"], "ask": ["Edit(out/**)"]`, "Write out/a", `"allow": ["Edit(out/a)"]`,
@@ -217,6 +217,7 @@ func TestAKeyWorksOnlyInItsScope(t *testing.T) {
 	for file, finding := range map[string]string{settingsFile: "warning wrong-scope", localFile: "warning wrong-scope",
 		"~/.claude/settings.json": ""} {
 		onEachBuild(t, "autoMode in "+file, func(t *testing.T, m machine) {
+			m.Write(settingsFile, "{}")
 			m.Write(file, `{"autoMode": {"environment": ["our own words"]}}`)
 			m.finds(".", finding)
 			equal(t, strings.Contains(m.Sh("claude auto-mode config"), "our own words"), finding == "")

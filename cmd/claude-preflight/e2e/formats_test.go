@@ -117,7 +117,7 @@ func TestShowFitsEightyColumnsAndCutsNothing(t *testing.T) {
 	equal(t, strings.Count(strings.Join(strings.Fields(out), ""), long), 1)
 	_, brings, _ := strings.Cut(out, "Trust switches on")
 	trusted, untrusted, _ := strings.Cut(brings, "even without trust")
-	holds(t, trusted, "allow")
+	holds(t, trusted, "2 grants")
 	holds(t, untrusted, "acceptEdits", "TOKEN", "get-key", "Stop", "db", "Bash(make *)")
 }
 
