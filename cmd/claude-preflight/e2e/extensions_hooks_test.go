@@ -41,7 +41,20 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: here + "/by-env", blocks: true},
 		{command: here + "/by-env-s", blocks: true},
 		{command: "${CLAUDE_PROJECT_DIR}/guard", more: `"args": [],`, blocks: true},
+		{command: "bash on-path", blocks: true},
+		{command: `echo "${none:-it's}"; exit 2`, blocks: true},
+		{command: "timeout 60 " + here + `/gu\ard`, blocks: true},
+		{command: "$NOT_SET/bin/sh -c 'exit 2'", blocks: true},
+		{command: `OWN=` + here + `; "$OWN"/guard`, blocks: true},
+		{command: `"$GIVEN"/on-path`, blocks: true},
+		{command: here + "/bare", blocks: true},
 
+		{command: "${CLAUDE_PROJECT_DIR}/bare", more: `"args": [],`, found: guardError, audited: same},
+		{command: "timeout 60 " + here + "/none", found: guardError, audited: same},
+		{command: here + `\guard`, found: guardError},
+		{command: "${CLAUDE_PLUGIN_ROOT}/guard", found: guardError},
+		{command: `bash "$CLAUDE_PROJECT_ROOT/guard"`, found: guardError},
+		{command: "terminal-notifier -message hello", found: guardWarning},
 		{command: here + "/none", found: guardError, audited: same},
 		{command: here + "/.claude", found: guardError, audited: same},
 		{command: here + "/plain", found: guardError, audited: same},
@@ -84,6 +97,9 @@ func TestAGuardsCommand(t *testing.T) {
 			m.Write(name, first+"\nexit 2\n")
 		}
 		m.Write(".gitignore", "built\n")
+		m.Write("bare", "exit 2\n")
+		rig.Must(t, os.Chmod(m.Dir+"/bare", 0o700))
+		m.Env = append(m.Env, "GIVEN="+m.Root+"/bin")
 		var groups []string
 		var calls []rig.Call
 		for i, c := range cases {
@@ -114,6 +130,9 @@ func TestAGuardsMatcherAndCondition(t *testing.T) {
 		{"Bash(touch *)", "", guardError}, {"Bash(*)", "", guardError}, {"Bash(touch a)|Edit", "", guardError},
 		{"Bash|(", "", guardError}, {"Bash|*", "", guardError}, {"(?i)bash", "", guardError},
 		{"mcp__db", "", guardError}, {"mcp__db__", "", guardError}, {"mcp__", "", guardError},
+		{`tool == "Bash"`, "", guardError}, {`tool == "Bash" && command matches "(a|b)"`, "", guardError},
+		{"/Bash/", "", guardError}, {"Bash:touch", "", guardError}, {"Bash:*.ts", "", guardError},
+		{"Bash:*", "", ""}, {`tool == "Bash" || tool == "Edit"`, "", ""}, {"Bash( .*)?", "", ""},
 
 		{"Bash", "Bash(touch *)", ""}, {"Bash", "Bash(touch:*)", ""}, {"", "Bash", ""}, {"Bash", "Bash()", ""},
 		{"", "mcp__db__ping", ""},
@@ -176,6 +195,18 @@ func TestAGuardOnThePathOfAnUnknownCommandIsNoError(t *testing.T) {
 	m.writeGroups("PreToolUse", []string{`{"hooks": [{"type": "command", "command": "guard"}]}`})
 	m.finds(".", guardError)
 	m.expect(0, ". -- ./job", "this guard may not work", "status 2")
+}
+
+func TestAGuardOnThePathOfAShellPrefixIsNoError(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write("../tools/guard", "#!/bin/sh\nexit 2\n")
+		m.Write("../prefix", "#!/bin/sh\nPATH=$PATH:"+m.Root+"/tools exec bash -c \"$1\"\n")
+		m.writeGroups("PreToolUse", []string{`{"hooks": [{"type": "command", "command": "guard"}]}`})
+		m.Env = append(m.Env, "CLAUDE_CODE_SHELL_PREFIX="+m.Root+"/prefix")
+		m.finds(".", guardWarning)
+		holds(t, string(m.jobResults([]rig.Call{bash("touch a")}, "--allowedTools=Bash")[0].Content), "PreToolUse")
+	})
 }
 
 func TestAHookOfAnotherEvent(t *testing.T) {

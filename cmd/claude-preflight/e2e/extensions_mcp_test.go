@@ -39,6 +39,11 @@ func TestAServerThatCannotStart(t *testing.T) {
 		{"uservariable", `"command": "server", "args": ["1", "${BY_USER}"]`, "", ""},
 		{"fallback", `"command": "${CLAUDE_PROJECT_DIR:-.}/../bin/server"`, "", ""},
 		{"overridden", `"command": "nosuch"`, "", ""},
+		{"byshell", `"command": "sh", "args": ["-c", "${CLAUDE_PROJECT_DIR}/../bin/server"]`, "", ""},
+		{"timed", `"command": "server", "timeout": 60000`, "", ""},
+		{"badtimeout", `"command": "server", "timeout": "60000"`, serverError, same},
+		{"noshebang", `"command": "./bare"`, serverError, same},
+		{"nulltype", `"type": null, "command": "server"`, serverWarning, same},
 		{"untyped", `"url": "http://127.0.0.1:1"`, serverError, same},
 		{"nourl", `"type": "http"`, serverError, same},
 		{"nocommand", ``, serverError, same},
@@ -60,6 +65,8 @@ func TestAServerThatCannotStart(t *testing.T) {
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		m.installServer()
 		m.Write("~/tools/hidden", m.Read("../bin/server"))
+		m.Write("bare", "exec server\n")
+		rig.Must(t, os.Chmod(m.Dir+"/bare", 0o700))
 		m.Env = append(m.Env, "GIVEN=set")
 		var servers, rules []string
 		var calls []rig.Call

@@ -72,3 +72,24 @@ func TestAPluginThatIsEnabledAndAbsent(t *testing.T) {
 		m.finds(".")
 	})
 }
+
+func TestAPluginsGuardThatCannotStart(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		const flag = "--plugin-dir=market/guard"
+		m.enablePlugin(false)
+		m.Write("market/guard/hooks/hooks.json",
+			strings.Replace("{"+blockingGuard+"}", "exit 2", `\"${CLAUDE_PLUGIN_ROOT}\"/guard`, 1))
+		m.Sh("claude plugin marketplace add ./market")
+		m.finds(".", guardWarning)
+		equal(t, m.isGuarded(), false)
+
+		m.Write(settingsFile, "{}")
+		holds(t, m.finds(". --claude-arg="+flag, guardError).Findings[0].Fix, "market/guard/guard")
+		equal(t, m.isGuarded(flag), false)
+
+		m.Write("market/guard/guard", "#!/bin/sh\nexit 2\n")
+		m.finds(". --claude-arg=" + flag)
+		equal(t, m.isGuarded(flag), true)
+	})
+}

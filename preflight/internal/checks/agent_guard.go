@@ -38,7 +38,8 @@ func lostAgentGuard(file *skill.Skill, field skill.Field, version claudecode.Ver
 	case guards.Key != settings.GuardEvent:
 		f.Cure = "Spell the event " + settings.GuardEvent + "."
 	case isMalformedEvent(guards):
-		f.Cure = "Give each `- matcher:` a `hooks:` list, whose entries have `type: command` and a `command:`."
+		f.Cure = "Give each `- matcher:` a `hooks:` list, whose entries have `type: command` and a `command:`. " +
+			"A matcher is one string, and a timeout is a number."
 	case version.Lacks(claudecode.AgentHooksCheckedApart) && slices.ContainsFunc(hooks.Members(), isFaultyEvent):
 		f.Severity = errorIf(version.Lacks(claudecode.AfterAgentHooksAllOrNothing))
 		f.Why = "This claude drops all of an agent's hooks if one is malformed, or has an unknown event."
@@ -70,16 +71,18 @@ func guardsIn(hooks *jsontree.Node) *jsontree.Node {
 }
 
 func isFaultyEvent(event *jsontree.Node) bool {
-	return isMalformedEvent(event) || spelling.LikelyMeant(event.Key, claudecode.HookEvents.All()) != ""
+	return isMalformedEvent(event) || !slices.Contains(claudecode.HookEvents.All(), event.Key)
 }
 
 func isMalformedEvent(event *jsontree.Node) bool {
 	isMalformedHook := func(hook *jsontree.Node) bool {
 		kind := hook.Get("type").Str()
-		return kind == "" || kind == "command" && !hook.Get("command").Is(jsontree.String)
+		return kind == "" || kind == "command" && !hook.Get("command").Is(jsontree.String) ||
+			isOtherThan(hook.Get("timeout"), jsontree.Number) || isOtherThan(hook.Get("if"), jsontree.String)
 	}
 	return !event.Is(jsontree.Array) || slices.ContainsFunc(event.Items(), func(group *jsontree.Node) bool {
 		hooks := group.Get("hooks")
-		return !hooks.Is(jsontree.Array) || slices.ContainsFunc(hooks.Items(), isMalformedHook)
+		return isOtherThan(group.Get("matcher"), jsontree.String) ||
+			!hooks.Is(jsontree.Array) || slices.ContainsFunc(hooks.Items(), isMalformedHook)
 	})
 }

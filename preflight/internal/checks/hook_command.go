@@ -1,42 +1,43 @@
 package checks
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 )
 
-// commandJudge reads the commands of hooks, and the scripts that they start. It runs nothing.
-type commandJudge struct {
+// commandReader reads the commands of hooks, and the scripts that they start. It runs nothing.
+type commandReader struct {
 	*Input
 	// mayInstall reports whether a hook at the session's start looks as if it fetched or built something.
 	mayInstall func() bool
 	imagined   *hookSearch
 }
 
-func newCommandJudge(in *Input, hooks []placedHook) *commandJudge {
+func newCommandReader(in *Input, hooks []placedHook) *commandReader {
 	mayInstall := sync.OnceValue(func() bool {
 		search := newHookSearch(in, installs().FindString)
 		return slices.ContainsFunc(hooks, func(hook placedHook) bool {
-			return hook.Event == "SessionStart" && search.in(hook.Node) != ""
+			return hook.Event == "SessionStart" && search.in(hook) != ""
 		})
 	})
-	return &commandJudge{Input: in, mayInstall: mayInstall, imagined: newHookSearch(in, imaginedVariable)}
+	return &commandReader{Input: in, mayInstall: mayInstall, imagined: newHookSearch(in, imaginedVariable)}
 }
 
 // fault returns the gravest fault of a hook's command, or nil.
-func (j *commandJudge) fault(hook settings.Hook) *hookFault {
+func (r *commandReader) fault(hook placedHook) *hookFault {
 	command := hook.Node.Get("command")
 	if hook.Node.Get("type").Str() != "command" || command.Str() == "" || hook.Node.Get("shell").Str() == "powershell" {
 		return nil
 	}
-	needs := shell.Needs(hook.Node, j.Place())
-	for _, find := range []func(settings.Hook, []shell.Need) *hookFault{
-		j.startFault, j.syntaxFault, j.imaginedInput, j.relativePath,
+	needs := shell.Needs(hook.Node, hook.place(r.Input))
+	for _, find := range []func(placedHook, []shell.Need) *hookFault{
+		r.startFault, r.unsetPath, r.syntaxFault, r.imaginedInput, r.relativePath,
 	} {
 		fault := find(hook, needs)
 		if fault != nil {
@@ -47,17 +48,20 @@ func (j *commandJudge) fault(hook settings.Hook) *hookFault {
 	return nil
 }
 
-func (j *commandJudge) startFault(hook settings.Hook, needs []shell.Need) *hookFault {
+func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *hookFault {
 	// The call that decides comes last, and matters most.
 	for _, need := range slices.Backward(needs) {
-		problem := j.splitProblem(need)
+		problem := r.splitProblem(need)
 		if problem == nil {
-			problem = j.programProblem(need.Call, j.sessionPath())
+			problem = r.programProblem(need.Call, r.sessionPath())
 		}
 		if problem == nil {
 			continue
 		}
-		if !need.Decides || j.mayAppear(problem) {
+		if slices.Contains(notifiers, need.Words[0]) {
+			return &hookFault{effect: "cannot notify: " + problem.text, cure: problem.cure}
+		}
+		if !need.Decides || r.mayAppear(hook, problem) {
 			return &hookFault{effect: "may not work: " + problem.text, cure: problem.cure}
 		}
 		status := cannotExecute
@@ -70,11 +74,46 @@ func (j *commandJudge) startFault(hook settings.Hook, needs []shell.Need) *hookF
 }
 
 // mayAppear reports whether what is missing may be there by the time that the hook runs.
-func (j *commandJudge) mayAppear(problem *programProblem) bool {
-	if problem.isOnPath {
-		return j.mayChangeEnv() || j.mayInstall()
+func (r *commandReader) mayAppear(hook placedHook, problem *programProblem) bool {
+	switch {
+	case hook.plugin.Dir != "" && r.mayInstall():
+		return true
+	case problem.isOnPath:
+		return r.mayChangeEnv() || r.mayInstall()
 	}
-	return problem.missingFile != "" && j.mayInstall() && j.IsGitIgnored(problem.missingFile)
+	return problem.missingFile != "" && r.mayInstall() && r.IsGitIgnored(problem.missingFile)
+}
+
+// notifiers play a sound or show a message. A hook that is one of them guards nothing, whatever its event.
+var notifiers = strings.Fields("afplay aplay paplay say espeak osascript terminal-notifier notify-send")
+
+// pathVariable finds the variable in $TOOLS/guard and in "${TOOLS}"/guard.
+var pathVariable = lazyPattern(`(?:^|[\s"'])(\$[A-Z_]+|\$\{[A-Z_]+\})"?/`)
+
+// unsetPath finds a program or script that is not there because the variable that starts its path is not set.
+func (r *commandReader) unsetPath(hook placedHook, _ []shell.Need) *hookFault {
+	line := hook.Node.Get("command").Str()
+	match := pathVariable().FindStringSubmatch(line)
+	if match == nil || !r.OnMachine || hook.Node.Get("args") != nil {
+		return nil
+	}
+	name := strings.Trim(match[1], "${}")
+	isGiven := slices.Contains([]string{"CLAUDE_PROJECT_DIR", "HOME", "PWD", "OLDPWD"}, name) ||
+		hook.plugin.Dir != "" && strings.HasPrefix(name, "CLAUDE_")
+	isAssigned := strings.Contains(line, name+"=") || strings.Contains(line, name+":=")
+	if isGiven || isAssigned || r.variable(name, r.counts) != "" || r.StartupEnv(name) != "" {
+		return nil
+	}
+	without := strings.Replace(line, match[0], strings.Replace(match[0], match[1], "", 1), 1)
+	fault := r.startFault(hook, shell.LineNeeds(without, hook.place(r.Input)))
+	if fault == nil {
+		return nil
+	}
+	return &hookFault{
+		effect:  "cannot run: its path starts with $" + name + ", which is not set",
+		cure:    `Set it for the job, or start the path with "$CLAUDE_PROJECT_DIR".`,
+		certain: fault.certain && !r.mayChangeEnv(),
+	}
 }
 
 // The exit statuses of a hook that fails at once.
@@ -85,7 +124,7 @@ const (
 )
 
 // failure words what becomes of a hook that can only exit with this status.
-func failure(hook settings.Hook, status int, problem, cure string) *hookFault {
+func failure(hook placedHook, status int, problem, cure string) *hookFault {
 	const denies = "It then exits with 2, which means deny."
 	fault := &hookFault{effect: "cannot run: " + problem, cure: cure, certain: true}
 	switch {
@@ -99,9 +138,9 @@ func failure(hook settings.Hook, status int, problem, cure string) *hookFault {
 	return fault
 }
 
-func (j *commandJudge) splitProblem(need shell.Need) *programProblem {
+func (r *commandReader) splitProblem(need shell.Need) *programProblem {
 	script := need.Script()
-	if !j.OnMachine || script == "" || !slices.Contains(need.Split, script) {
+	if !r.OnMachine || script == "" || !slices.Contains(need.Split, script) {
 		return nil
 	}
 	return &programProblem{
@@ -111,7 +150,7 @@ func (j *commandJudge) splitProblem(need shell.Need) *programProblem {
 	}
 }
 
-func (j *commandJudge) syntaxFault(hook settings.Hook, _ []shell.Need) *hookFault {
+func (r *commandReader) syntaxFault(hook placedHook, _ []shell.Need) *hookFault {
 	line := hook.Node.Get("command").Str()
 	if hook.Node.Get("args") != nil {
 		return nil
@@ -120,7 +159,7 @@ func (j *commandJudge) syntaxFault(hook settings.Hook, _ []shell.Need) *hookFaul
 		return failure(hook, statusDeny, "its command is not valid shell", "Close the open quote, bracket or block.")
 	}
 	construct := shell.Bashism(line)
-	if construct != "" && j.OnMachine && shell.IsDash() {
+	if construct != "" && r.OnMachine && shell.IsDash() {
 		return &hookFault{
 			effect: "uses " + construct + ", which this machine's sh does not have",
 			why:    "Claude hands a hook's command to /bin/sh, not to bash.",
@@ -130,8 +169,8 @@ func (j *commandJudge) syntaxFault(hook settings.Hook, _ []shell.Need) *hookFaul
 	return nil
 }
 
-func (j *commandJudge) imaginedInput(hook settings.Hook, _ []shell.Need) *hookFault {
-	name := j.imagined.in(hook.Node)
+func (r *commandReader) imaginedInput(hook placedHook, _ []shell.Need) *hookFault {
+	name := r.imagined.in(hook)
 	if name == "" {
 		return nil
 	}
@@ -142,14 +181,17 @@ func (j *commandJudge) imaginedInput(hook settings.Hook, _ []shell.Need) *hookFa
 	}
 }
 
-func (j *commandJudge) relativePath(hook settings.Hook, needs []shell.Need) *hookFault {
+func (r *commandReader) relativePath(hook placedHook, needs []shell.Need) *hookFault {
 	isRelative := func(need shell.Need) bool {
-		return need.Script() != "" && !filepath.IsAbs(need.Script()) && !need.Anchored
+		script := need.Script()
+		_, err := os.Stat(need.Path(script))
+		isFromPath := err != nil && !strings.Contains(script, "/") // Bash looks there too.
+		return script != "" && !filepath.IsAbs(script) && !need.Anchored && !isFromPath
 	}
 	if !hook.IsGuard() || !slices.ContainsFunc(needs, isRelative) {
 		return nil
 	}
-	if claudecode.IsTrue(j.variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", j.counts)) {
+	if claudecode.IsTrue(r.variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", r.counts)) {
 		return nil
 	}
 	anchor := `"$CLAUDE_PROJECT_DIR"/`

@@ -10,18 +10,19 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/spelling"
 )
 
 const (
 	maxMatcher   = 500
-	neverForTool = "never runs for the tool that it names"
+	neverForTool = "never runs for a tool that it names"
 )
 
 var (
 	// Claude takes such a matcher as a list of names, and any other as a JavaScript pattern.
 	nameList = lazyPattern(`^[\w ,|-]+$`)
+	// toolWithDetail finds "Bash(git *)" and "Edit:*.ts".
+	toolWithDetail = lazyPattern(`^\s*(\w+)(?:\(.+\)\s*|:.+)$`)
 	// JavaScript has no flags inside a pattern, but for those of a group.
 	inlineFlags = lazyPattern(`^\(\?[a-z]+\)`)
 	// These faults of a pattern are faults in JavaScript too.
@@ -104,10 +105,9 @@ func patternFault(text string) *hookFault {
 	parts := alternatives(text)
 	mended := slices.Clone(parts)
 	for i, part := range parts {
-		asRule := rule.Parse(strings.TrimSpace(part))
-		isRule := asRule.Flaw == rule.Sound && claudecode.IsTool(asRule.Tool) && asRule.RawSpec != ""
-		if isRule && matchesNoTool(part) && !slices.Contains(parts, asRule.Tool) {
-			mended[i] = asRule.Tool
+		match := toolWithDetail().FindStringSubmatch(part)
+		if match != nil && claudecode.IsTool(match[1]) && matchesNoTool(part) && !slices.Contains(parts, match[1]) {
+			mended[i] = match[1]
 		}
 	}
 	if !slices.Equal(parts, mended) {
@@ -121,6 +121,14 @@ func patternFault(text string) *hookFault {
 			effect: "never runs: its matcher is not a valid pattern", certain: true,
 			why:  "A matcher with any special character is a JavaScript regular expression.",
 			cure: `Write names as "Edit|Write", and any text as ".*".`,
+		}
+	}
+	pattern, err := syntax.Parse(text, syntax.Perl)
+	if err == nil && !hasEmptyClass(text) && !canMatchName(pattern) {
+		return &hookFault{
+			effect: "never runs: no tool's name can fit its matcher", certain: true,
+			why:  "A matcher is a list of names or a regular expression, and sees the tool's name only.",
+			cure: `Write names as "Edit|Write", and put a rule such as "Bash(git *)" into the hook's "if".`,
 		}
 	}
 	if matchesNoTool(text) && !matchesNoTool("(?i:"+text+")") {
@@ -151,9 +159,26 @@ func isInvalidPattern(text string) bool {
 	_, err := syntax.Parse(text, syntax.Perl)
 	invalid, _ := errors.AsType[*syntax.Error](err)
 	isFaulty := invalid != nil && slices.Contains(patternFaults, invalid.Code)
-	// Only JavaScript has empty classes.
-	hasEmptyClass := strings.Contains(text, "[]") || strings.Contains(text, "[^]")
-	return inlineFlags().MatchString(text) || isFaulty && !hasEmptyClass
+	return inlineFlags().MatchString(text) || isFaulty && !hasEmptyClass(text)
+}
+
+// hasEmptyClass reports whether a pattern has what only JavaScript can read.
+func hasEmptyClass(text string) bool {
+	return strings.Contains(text, "[]") || strings.Contains(text, "[^]")
+}
+
+// canMatchName is false if a pattern requires a character that no tool's name has, as `tool == "Bash"` does.
+func canMatchName(pattern *syntax.Regexp) bool {
+	switch pattern.Op {
+	case syntax.OpLiteral:
+		return exactToolName().MatchString(string(pattern.Rune))
+	case syntax.OpAlternate:
+		return slices.ContainsFunc(pattern.Sub, canMatchName)
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		return !slices.ContainsFunc(pattern.Sub, func(part *syntax.Regexp) bool { return !canMatchName(part) })
+	default:
+		return true
+	}
 }
 
 // matchesNoTool is false for a pattern that only JavaScript can read, and for one that may be about MCP tools.

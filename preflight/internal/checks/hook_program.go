@@ -24,9 +24,11 @@ type programProblem struct {
 // sessionPath is the PATH that hooks and servers get.
 func (in *Input) sessionPath() string { return in.variable("PATH", in.counts) }
 
-// mayChangeEnv reports whether something that we cannot see through, such as `npm run`, starts claude.
+// mayChangeEnv reports whether something that we cannot see through, such as `npm run`, starts claude or its
+// hooks and servers.
 func (in *Input) mayChangeEnv() bool {
-	return in.Command.Program != "" && !in.Command.IsClaude || in.Command.Package != ""
+	isWrapped := in.Command.Program != "" && !in.Command.IsClaude || in.Command.Package != ""
+	return isWrapped || in.variable("CLAUDE_CODE_SHELL_PREFIX", in.counts) != ""
 }
 
 // programProblem returns nil unless the call certainly cannot start. An audit knows only the repository's files.
@@ -63,6 +65,9 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 	case shell.NotExecutable:
 		problem.text = "its script is not executable"
 		problem.cure = "Run `chmod +x " + shell.Quote(name) + "`, and commit the mode."
+	case shell.NoShebang:
+		problem.text = "its script has no shebang"
+		problem.cure = "No shell starts it, so make `#!` and its interpreter's path the very first bytes of " + name + "."
 	case shell.CRLFShebang:
 		problem.text = "its script has a CRLF shebang"
 		problem.cure = "Save " + name + " with LF line ends, and keep them with .gitattributes."

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
@@ -36,9 +35,9 @@ func newHookSearch(in *Input, find func(text string) string) *hookSearch {
 }
 
 // in returns the first find in a hook, or "".
-func (s *hookSearch) in(handler *jsontree.Node) string {
-	found := s.find(handler.Get("command").Str())
-	for _, call := range shell.Needs(handler, s.input.Place()) {
+func (s *hookSearch) in(hook placedHook) string {
+	found := s.find(hook.Node.Get("command").Str())
+	for _, call := range shell.Needs(hook.Node, hook.place(s.input)) {
 		if found == "" && call.Script() != "" {
 			found = s.script(call.Path(call.Script()))
 		}

@@ -33,8 +33,10 @@ func shapeFault(server project.Server) *serverFault {
 	switch {
 	case slices.Contains(claudecode.ReservedServerNames, server.Name):
 		return &serverFault{effect: serverCannotStart + "its name is reserved for one of claude's own", cure: "Rename it."}
-	case kind != "stdio" && !isRemote:
+	case kind != "stdio" && !isRemote, isOtherThan(node.Get("type"), jsontree.String):
 		return &serverFault{effect: "has a type that we do not know", cure: `Use "stdio", "http", "sse" or "ws".`}
+	case isOtherThan(node.Get("timeout"), jsontree.Number):
+		return skipped("its timeout is not a number", "Give it in milliseconds, without quotes.")
 	case isRemote && node.Get("url").Str() == "":
 		return skipped("it has no url", `Give it a "url".`)
 	case isRemote && !holdsStrings(node.Get("headers"), jsontree.Object):
@@ -53,6 +55,9 @@ func shapeFault(server project.Server) *serverFault {
 	return nil
 }
 
+// isOtherThan reports whether a value is there, and is not of this kind.
+func isOtherThan(node *jsontree.Node, kind jsontext.Kind) bool { return node != nil && !node.Is(kind) }
+
 // holdsStrings reports whether a value is absent, or else of this kind with nothing but strings in it.
 func holdsStrings(node *jsontree.Node, kind jsontext.Kind) bool {
 	isOther := func(child *jsontree.Node) bool { return !child.Is(jsontree.String) }
@@ -66,9 +71,12 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *server
 		return stopped
 	}
 	node, variables := server.Node, &serverVariables{in: in}
-	call := shell.Call{Dir: in.Dir}
+	call := shell.Call{Dir: in.Dir, IsDirect: true}
 	for _, word := range slices.Concat([]*jsontree.Node{node.Get("command")}, node.Get("args").Items()) {
 		call.Words = append(call.Words, variables.expand(word.Str()))
+	}
+	if call.RunsLine() {
+		variables.unset = "" // The shell expands what claude leaves.
 	}
 	variables.expand(node.Get("url").Str())
 	for _, value := range slices.Concat(node.Get("env").Members(), node.Get("headers").Members()) {

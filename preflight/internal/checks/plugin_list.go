@@ -76,6 +76,7 @@ func (in *Input) plugins() []project.Plugin {
 		plugins = append(plugins, store.At(dir))
 	}
 	for _, enabled := range in.enabledPlugins(store) {
+		enabled.IsFromMarketplace = true
 		plugins = append(plugins, enabled.Plugin)
 	}
 	return plugins

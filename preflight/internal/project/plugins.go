@@ -17,6 +17,8 @@ const maxPluginBytes = 16 << 20
 type Plugin struct {
 	// Dir is empty if there is no copy here.
 	Dir string
+	// IsFromMarketplace is true if claude may load another copy than the one in Dir.
+	IsFromMarketplace bool
 	// IsSeeded is true if a seed directory has it, from which claude takes it as it would from a marketplace.
 	IsSeeded bool
 	// entry is the plugin's entry in its marketplace's catalogue, if there is a copy of that.

@@ -12,8 +12,16 @@ func IsUnfinished(line string) bool {
 	if len(line) > maxLength || strings.Contains(line, "\n") || strings.Contains(line, "<<") {
 		return false
 	}
-	_, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	return syntax.IsIncomplete(err)
+	// Shells disagree on an apostrophe inside ${…}.
+	for _, rest := range strings.Split(line, "${")[1:] {
+		inside, _, _ := strings.Cut(rest, "}")
+		if strings.Contains(inside, "'") {
+			return false
+		}
+	}
+	_, inBash := syntax.NewParser().Parse(strings.NewReader(line), "")
+	_, inPOSIX := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(line), "")
+	return syntax.IsIncomplete(inBash) && inPOSIX != nil
 }
 
 // Bashism returns the first construct in line that a POSIX shell lacks, or "".

@@ -34,6 +34,11 @@ func (c Call) interpreterName() string {
 	return strings.TrimRight(filepath.Base(c.Words[0]), "0123456789.")
 }
 
+// RunsLine reports whether the call hands its third word to a shell, as a command line.
+func (c Call) RunsLine() bool {
+	return len(c.Words) > 2 && slices.Contains([]string{"sh", "bash"}, c.interpreterName()) && c.Words[1] == "-c"
+}
+
 // Script returns the word that names the file which the call runs, or "" if it has none or we cannot tell.
 func (c Call) Script() string {
 	known, isInterpreter := interpreters[c.interpreterName()]

@@ -26,7 +26,7 @@ type Need struct {
 // adapts finds the signs of a line that looks for its programs first, or changes where they are found.
 var adapts = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
-		`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|CLAUDE_PROJECT_DIR)\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
+		`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|BASH_ENV|CLAUDE_\w+_(?:DIR|ROOT))\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
 })
 
 var builtins = strings.Fields(`: . [ break builtin cd command continue disown echo exec exit false getopts jobs kill
@@ -37,19 +37,27 @@ const maxDepth = 8
 
 // Needs returns the programs without which a hook cannot work. When in doubt, it leaves one out.
 func Needs(handler *jsontree.Node, at Place) []Need {
-	if handler.Get("args") != nil {
-		call := Call{Dir: at.Project}
-		for _, node := range slices.Concat([]*jsontree.Node{handler.Get("command")}, handler.Get("args").Items()) {
-			word := strings.ReplaceAll(node.Str(), "${CLAUDE_PROJECT_DIR}", at.Project)
-			if strings.Contains(word, "${") {
-				word = ""
-			}
-			call.Words = append(call.Words, word)
-		}
-		return []Need{{Call: call, Decides: true}}
+	if handler.Get("args") == nil {
+		return LineNeeds(handler.Get("command").Str(), at)
 	}
+	call := Call{Dir: at.Project, IsDirect: true}
+	for _, node := range slices.Concat([]*jsontree.Node{handler.Get("command")}, handler.Get("args").Items()) {
+		word := strings.ReplaceAll(node.Str(), "${CLAUDE_PROJECT_DIR}", at.Project)
+		if at.Plugin != "" {
+			word = strings.ReplaceAll(word, "${CLAUDE_PLUGIN_ROOT}", at.Plugin)
+		}
+		if strings.Contains(word, "${") {
+			word = ""
+		}
+		call.Words = append(call.Words, word)
+	}
+	return []Need{{Call: call, Decides: true}}
+}
+
+// LineNeeds is Needs for a hook that is a line of shell.
+func LineNeeds(line string, at Place) []Need {
 	walk := needWalk{at: at, dir: at.Project}
-	walk.line(handler.Get("command").Str(), true)
+	walk.line(line, true)
 	return walk.needs
 }
 
@@ -118,11 +126,14 @@ func (w *needWalk) call(call *syntax.CallExpr, decides bool) {
 	if len(words) > 1 && words[0] == "exec" {
 		words = words[1:]
 	}
+	if len(words) > 2 && words[0] == "timeout" && words[1] != "" && !strings.HasPrefix(words[1], "-") {
+		words = words[2:]
+	}
 	switch {
 	case len(words) == 0 || w.dir == "":
 	case words[0] == "cd":
 		w.changeDir(words[1:])
-	case len(words) > 2 && (words[0] == "sh" || words[0] == "bash") && words[1] == "-c":
+	case Call{Words: words}.RunsLine() && !strings.Contains(words[0], "/"):
 		w.line(words[2], decides)
 	case !slices.Contains(builtins, words[0]) && !strings.HasPrefix(words[0], "-"):
 		split := slices.DeleteFunc(slices.Clone(call.Args), func(word *syntax.Word) bool { return !w.at.splits(word) })

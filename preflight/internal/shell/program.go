@@ -23,6 +23,8 @@ const (
 	NotOnPath Flaw = iota + 1
 	Missing
 	NotExecutable
+	// NoShebang is a script that only a shell would run.
+	NoShebang
 	CRLFShebang
 	// ShebangOptions is "#!/usr/bin/env bash -e", for which Linux looks for a program named "bash -e".
 	ShebangOptions
@@ -65,7 +67,7 @@ func (m Machine) Fault(call Call) *Fault {
 		return nil
 	}
 	// Bash looks for its script on PATH too.
-	if m.Only == "" && call.interpreterName() == "bash" && !strings.Contains(script, "/") && m.has(call.Dir, script) {
+	if call.interpreterName() == "bash" && !strings.Contains(script, "/") && m.has(call.Dir, script) {
 		return nil
 	}
 	return &Fault{Flaw: Missing, Path: path}
@@ -101,10 +103,10 @@ func (m Machine) executableFault(call Call) *Fault {
 	if unix.Access(path, unix.X_OK) != nil {
 		return &Fault{Flaw: NotExecutable, Path: path}
 	}
-	return m.shebangFault(call.Dir, path)
+	return m.shebangFault(call, path)
 }
 
-func (m Machine) shebangFault(dir, path string) *Fault {
+func (m Machine) shebangFault(call Call, path string) *Fault {
 	script := source.ReadStart("", path, 256)
 	if script == nil {
 		return nil
@@ -112,6 +114,10 @@ func (m Machine) shebangFault(dir, path string) *Fault {
 	line, _, _ := strings.Cut(string(script.Raw), "\n")
 	shebang, hasShebang := strings.CutPrefix(line, "#!")
 	words := strings.Fields(shebang)
+	isText := len(script.Raw) > 0 && !slices.Contains(script.Raw, 0)
+	if !hasShebang && isText && call.IsDirect && runtime.GOOS == "linux" {
+		return &Fault{Flaw: NoShebang, Path: path}
+	}
 	if !hasShebang || len(words) == 0 {
 		return nil
 	}
@@ -119,7 +125,7 @@ func (m Machine) shebangFault(dir, path string) *Fault {
 	if strings.HasSuffix(line, "\r") && !strings.Contains(line, " -") {
 		return &Fault{Flaw: CRLFShebang, Path: path}
 	}
-	interpreter := Call{Dir: dir}.Path(words[0])
+	interpreter := call.Path(words[0])
 	if filepath.Base(interpreter) == "env" && len(words) > 1 {
 		interpreter = words[1]
 		switch {
@@ -129,7 +135,7 @@ func (m Machine) shebangFault(dir, path string) *Fault {
 			return &Fault{Flaw: ShebangOptions, Path: path}
 		}
 	}
-	if strings.HasPrefix(interpreter, "-") || strings.ContainsAny(interpreter, `="'$\`) || m.has(dir, interpreter) {
+	if strings.HasPrefix(interpreter, "-") || strings.ContainsAny(interpreter, `="'$\`) || m.has(call.Dir, interpreter) {
 		return nil
 	}
 	return &Fault{Flaw: ShebangMissing, Path: path, Program: interpreter}

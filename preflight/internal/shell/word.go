@@ -38,7 +38,7 @@ func (at Place) join(parts []syntax.WordPart, quoted bool) (string, bool) {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			isPattern := !quoted && strings.ContainsAny(part.Value, "*?[{")
-			value, known = part.Value, !isPattern && !strings.Contains(part.Value, `\`)
+			value, known = unescape(part.Value, quoted), !isPattern
 		case *syntax.SglQuoted:
 			value, known = part.Value, !part.Dollar
 		case *syntax.DblQuoted:
@@ -55,6 +55,15 @@ func (at Place) join(parts []syntax.WordPart, quoted bool) (string, bool) {
 	return text.String(), true
 }
 
+var quotedUnescaper = strings.NewReplacer(`\\`, `\`, `\$`, "$", `\"`, `"`, "\\`", "`")
+
+func unescape(text string, quoted bool) string {
+	if quoted {
+		return quotedUnescaper.Replace(text)
+	}
+	return unescaper.Replace(text)
+}
+
 func (at Place) expansion(part syntax.WordPart) string {
 	var printed strings.Builder
 	if part.End().Offset()-part.Pos().Offset() > 200 || syntax.NewPrinter().Print(&printed, part) != nil {
@@ -64,6 +73,8 @@ func (at Place) expansion(part syntax.WordPart) string {
 	switch name {
 	case "CLAUDE_PROJECT_DIR", "PWD":
 		return at.Project
+	case "CLAUDE_PLUGIN_ROOT":
+		return at.Plugin
 	case "HOME":
 		return at.Home
 	case "(git rev-parse --show-toplevel)":
