@@ -26,7 +26,7 @@ func (in *Input) DecidingHooks(tools []string, find func(text string) string) []
 	for _, hook := range in.declaredHooks() {
 		decides := hook.IsGuard() || hook.Event == "PermissionRequest"
 		if hook.isJSON && decides && matchesAny(hook.Matcher.Str(), tools) {
-			deciding = append(deciding, DecidingHook{hook.Hook, hook.locate(hook.Node), search.in(hook.Node)})
+			deciding = append(deciding, DecidingHook{hook.Hook, hook.locate(hook.Node), search.in(hook)})
 		}
 	}
 	return deciding
