@@ -156,6 +156,22 @@ func TestLockFailsOnAChangePastThoseListed(t *testing.T) {
 	}
 }
 
+func TestLockDoubtsWhatOnlyLooksTighter(t *testing.T) {
+	const guard = `"hooks": {"PreToolUse": [{"hooks": [{"type": "mcp_tool", "server": "a", "tool": "b"}]}]}`
+	for before, after := range map[string]string{
+		`"sandbox": {"enabled": true, "excludedCommands": ["git *"]}`: `"sandbox": {"enabled": true}`,
+		guard: guard + `, "disabledMcpjsonServers": ["a"]`,
+	} {
+		w := newTree(t)
+		w.write(settingsFile, "{"+before+"}")
+		w.run(preflight.CommandLock)
+		w.write(settingsFile, "{"+after+"}")
+		if got := w.drift(); got != "error" {
+			t.Errorf("%s: %q", after, got)
+		}
+	}
+}
+
 func TestLockProvesATighterOrder(t *testing.T) {
 	for deny, want := range map[string]string{
 		`"Read(b)", "Read(*.env)", "Read(!a.env)"`:             "",

@@ -57,6 +57,8 @@ func widenings() map[string]widening {
 		readOnly        = "---\nname: a\ndescription: b\ntools: Read\n---\nBody.\n"
 		skillFile       = ".claude/skills/fmt/SKILL.md"
 		plainSkill      = "---\ndescription: b\n---\nBody.\n"
+		mayUseSkill     = `{"permissions": {"allow": ["Skill", "Bash(touch *)"]}}`
+		limitingSkill   = "---\ndescription: b\ndisallowed-tools: Bash\n---\nBody.\n"
 		grantingSkill   = "---\ndescription: b\nallowed-tools: Bash(touch *)\n---\nBody.\n"
 	)
 	touch := []rig.Call{bash("touch ran")}
@@ -77,7 +79,17 @@ func widenings() map[string]widening {
 			calls:  []rig.Call{bash(program + " " + arguments)},
 		}
 	}
+	// padded takes a file from the largest size that claude loads to one byte more.
+	padded := func(settings, file, text string, size int, calls ...rig.Call) widening {
+		text += strings.Repeat("\n", size-len(text))
+		return widening{
+			before: lockFiles{settingsFile: settings, file: text}, after: lockFiles{file: text + "\n"}, calls: calls,
+		}
+	}
 	return map[string]widening{
+		"an oversized agent":   padded(asAgent[settingsFile], ".claude/agents/a.md", readOnly, 1<<20, touch[0]),
+		"an oversized skill":   padded(mayUseSkill, skillFile, limitingSkill, 1_000_000, useSkill, touch[0]),
+		"an oversized command": padded(mayUseSkill, ".claude/commands/fmt.md", limitingSkill, 1<<20, useSkill, touch[0]),
 		"a skill becomes a plugin": {
 			before: lockFiles{skillFile: plainSkill},
 			after: lockFiles{
@@ -140,12 +152,9 @@ func widenings() map[string]widening {
 		"an exact rule for source":       exact("source", "h.sh"),
 		"an exact rule behind a wrapper": exact("command", "eval touch ran"),
 		"a skill that hides a command": {
-			before: lockFiles{
-				settingsFile:              `{"permissions": {"allow": ["Skill", "Bash(touch *)"]}}`,
-				".claude/commands/fmt.md": "---\ndescription: b\ndisallowed-tools: Bash\n---\nBody.\n",
-			},
-			after: lockFiles{skillFile: plainSkill},
-			calls: []rig.Call{useSkill, touch[0]},
+			before: lockFiles{settingsFile: mayUseSkill, ".claude/commands/fmt.md": limitingSkill},
+			after:  lockFiles{skillFile: plainSkill},
+			calls:  []rig.Call{useSkill, touch[0]},
 		},
 		"the order of a negation": {
 			before: lockFiles{

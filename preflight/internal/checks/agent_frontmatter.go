@@ -71,6 +71,8 @@ func unloadedAgent(agent *project.Agent) []finding.Finding {
 	case agent.Flaw == "":
 		f.Message += "its YAML needs a repair that this claude makes only with LF line ends"
 		f.Cure = "Save the file with LF line ends, or quote the values."
+	case file.IsOversized:
+		f.Cure = "Shorten its body."
 	case file.Fault == skill.LateFence:
 		f.Cure = "Remove what stands before the first three dashes."
 	case file.Fault == skill.Unclosed:

@@ -47,7 +47,7 @@ func whyNoAgent(in *Input, name string) (why, cure string) {
 		case agent.Name != name && (agent.File == nil || filepath.Base(agent.File.Path) != name+".md"):
 			known = append(known, agent.Name)
 		case agent.Flaw != "":
-			return agent.File.Name + " does not load: " + agent.Flaw + ".", "Mend its frontmatter."
+			return agent.File.Name + " does not load: " + agent.Flaw + ".", "Mend that file."
 		case agent.Name != name:
 			return "An agent goes by the name in its frontmatter, not by its file's.", "Use " + jsontree.Quote(agent.Name) + "."
 		case !in.Reads(agent.Scope):

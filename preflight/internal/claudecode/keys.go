@@ -69,3 +69,10 @@ var (
 
 // MaxSettingsSize is the size of the largest settings file that claude loads.
 const MaxSettingsSize = 2 << 20
+
+// Claude passes over a larger file in silence.
+const (
+	MaxSkillSize = 1_000_000
+	// MaxAgentSize holds for commands too.
+	MaxAgentSize = 1 << 20
+)

@@ -31,6 +31,9 @@ func (t *taker) skill(s *skill.Skill) {
 			t.field(item, s, field, value)
 		}
 	}
+	if s.IsOversized {
+		t.add(from, Field, s.Name+": (too large to load)", nil) // Its limits are lost with it.
+	}
 	// Some releases lose such frontmatter, which matters unless it only grants.
 	if s.Fault == skill.RepairNeedsLF {
 		isExact = isExact && !slices.ContainsFunc(t.Items[first:], func(item Item) bool { return item.Kind != SkillGrant })

@@ -78,7 +78,8 @@ func (pr proof) mayCome(item inventory.Item) bool {
 		return !item.Grants
 	case inventory.Setting, inventory.Sandbox:
 		// The sandbox approves the commands that run in it.
-		return item.Restricts && item.Name != "enabled"
+		mayStopGuard := pr.hasToolHook && item.Name == "disabledMcpjsonServers[]"
+		return item.Restricts && item.Name != "enabled" && !mayStopGuard
 	}
 	return false
 }
@@ -106,7 +107,9 @@ func (pr proof) mayGo(e Entry) bool {
 	case inventory.Setting:
 		return slices.Contains(claudecode.GrantLists, strings.TrimSuffix(e.Name, "[]"))
 	case inventory.Sandbox:
-		return slices.Contains(claudecode.GrantLists, "sandbox."+strings.TrimSuffix(e.Name, "[]"))
+		// A command that is no longer excluded runs in the sandbox, which approves it.
+		key := "sandbox." + strings.TrimSuffix(e.Name, "[]")
+		return slices.Contains(claudecode.GrantLists, key) && key != "sandbox.excludedCommands"
 	}
 	return false
 }

@@ -33,6 +33,7 @@ const (
 	NoDescription = "it has no description"
 	BadName       = `its name has a colon, or starts with "-"`
 	NoFrontmatter = "its frontmatter cannot be read"
+	Oversized     = "it is larger than 1 MiB"
 )
 
 // Agent returns the definition that wins for a name, or nil. Claude's own agents and those of plugins have none here.
@@ -92,6 +93,8 @@ func AgentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
 
 func (a *Agent) flaw() string {
 	switch fault := a.File.Fault; {
+	case a.File.IsOversized:
+		return Oversized
 	case fault == skill.TooLong:
 		return ""
 	case fault == skill.LateFence, fault == skill.Unclosed, fault == skill.BadYAML:

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -34,6 +35,8 @@ type Skill struct {
 	*source.File
 	Frontmatter
 	IsAgent bool
+	// IsOversized is true if the file is too large for claude to load.
+	IsOversized bool
 }
 
 // CommandNames returns the names that a skill or a command may go by: that of its place, and the one that it declares.
@@ -136,5 +139,15 @@ func (f *finder) read(path string, isAgent bool) {
 			f.values += len(field.Tools())
 		}
 	}
-	f.skills = append(f.skills, &Skill{File: file, Frontmatter: frontmatter, IsAgent: isAgent})
+	s := &Skill{File: file, Frontmatter: frontmatter, IsAgent: isAgent, IsOversized: isOversized(path)}
+	f.skills = append(f.skills, s)
+}
+
+func isOversized(path string) bool {
+	limit := int64(claudecode.MaxAgentSize)
+	if filepath.Base(path) == "SKILL.md" {
+		limit = claudecode.MaxSkillSize
+	}
+	info, err := os.Stat(path)
+	return err == nil && info.Size() > limit
 }
