@@ -16,14 +16,19 @@ func denying(rules string) string { return `{"permissions": {"deny": [` + rules 
 func TestALikelyDeadRuleDoesNotCount(t *testing.T) {
 	t.Parallel()
 	for rule, call := range map[string]string{
-		"Bash(git push:main)":   "Bash git push main",
-		"Bash(git add:.:*)":     "Bash git add .",
-		"Bash(touch:-c *)":      "Bash touch -c a",
-		"Bash(touch:*|sh)":      "Bash touch a|sh",
-		"Bash(touch:* b)":       "Bash touch a b",
-		"Bash(touch *.txt:*)":   "Bash touch a.txt",
-		"Bash(touch -c *:*)":    "Bash touch -c a",
-		"Bash(git tag -d:*--x)": "Bash git tag -d a --x || true",
+		"Bash(git push:main)":          "Bash git push main",
+		"Bash(git add:.:*)":            "Bash git add .",
+		"Bash(touch:-c *)":             "Bash touch -c a",
+		"Bash(touch:*|sh)":             "Bash touch a|sh",
+		"Bash(touch:* b)":              "Bash touch a b",
+		"Bash(touch *.txt:*)":          "Bash touch a.txt",
+		"Bash(touch -c *:*)":           "Bash touch -c a",
+		`Bash("touch *")`:              "Bash touch a",
+		"Bash(touch a )":               "Bash touch a",
+		"Bash(/bin/:*)":                "Bash /bin/touch a",
+		"Bash(touch *), Bash(mkdir *)": "Bash touch a",
+		"Bash(mkdir:*, touch:*)":       "Bash touch a",
+		"Bash(git tag -d:*--x)":        "Bash git tag -d a --x || true",
 	} {
 		onEachBuild(t, rule, func(t *testing.T, m machine) {
 			m.Sh("git commit -q --allow-empty -m a; git init -q --bare ../remote; git remote add main ../remote")

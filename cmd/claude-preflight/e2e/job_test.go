@@ -114,6 +114,16 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 			name: "project auto over the user's", project: jobMode("auto", ""), user: jobMode("plan", ""),
 			mode: "plan", finding: lost, old: &[2]string{"default", lost},
 		},
+		{name: "project auto and the user's", project: jobMode("auto", ""), user: jobMode("auto", ""), mode: "auto"},
+		{name: "misplaced", project: `{"permissionMode": "plan"}`, mode: "default", finding: "error unknown-key"},
+		{
+			name: "misplaced, and a flag", project: `{"defaultMode": "plan"}`, flags: "--permission-mode plan",
+			mode: "plan", finding: "warning unknown-key",
+		},
+		{
+			name: "doubled", project: `{"permissions": {"defaultMode": "plan"}, "permissions": {}}`,
+			mode: "default", finding: "error duplicate-key",
+		},
 		{
 			name: "project bypass", project: jobMode(bypass, ""), env: boxed,
 			mode: "default", finding: lost, old: &[2]string{bypass, ""},

@@ -40,15 +40,16 @@ func findUnread(in *Input, file *settings.File) []finding.Finding {
 	}
 	switch {
 	case file.Reach == settings.Above:
+		origin := filepath.Dir(filepath.Dir(file.Path))
 		hasOwnSettings := slices.ContainsFunc(in.Files, func(other *settings.File) bool {
-			return other.Scope == settings.Project && other != file
+			return other.Scope == settings.Project && other.Reach != settings.Above
 		})
 		losesGrants := !hasOwnSettings && in.Policy.LosesGrant(file.Contents)
-		if losesGrants || slices.ContainsFunc(movedRules(in, file, in.Root), in.leavesOpen) {
+		if losesGrants || slices.ContainsFunc(movedRules(in, file, origin), in.leavesOpen) {
 			f.Severity = finding.Error
 		}
 		f.Why = "It reads .claude/settings.json in its start directory only."
-		f.Cure = "Start the job in " + in.Root + "."
+		f.Cure = "Start the job in " + origin + "."
 	case file.Reach == settings.Inherited:
 		f.Why = "It reads the root's local settings only in a repository that the job's user owns."
 		f.Cure = "Change the owner, or start the job in that directory."

@@ -61,10 +61,11 @@ func (in *Input) settingsMode() Mode {
 		return Mode{Name: defaultMode}
 	}
 	if node != nil && in.ignoresMode(file) {
-		if in.Version.Lacks(claudecode.IgnoredModeFallsThrough) {
+		ignored := node.Str()
+		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !f.Scope.InRepository() })
+		if node.Str() != ignored && in.Version.Lacks(claudecode.IgnoredModeFallsThrough) {
 			return Mode{}
 		}
-		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !f.Scope.InRepository() })
 	}
 	return Mode{Name: node.Str(), File: file, Node: node}
 }

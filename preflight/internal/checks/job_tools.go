@@ -58,7 +58,7 @@ func toolLimits(in *Input) (limits []toolLimit) {
 	}
 
 	named := rule.Split(strings.Join(in.Flags.Tools, ","))
-	isNamed := func(tool string) bool { return namesTool(named, tool) }
+	isNamed := func(tool string) bool { return namesWholeTool(named, tool) }
 	if in.startsBare() {
 		isBare := func(tool string) bool { return slices.Contains(claudecode.BareTools, tool) }
 		addBuiltIn(isBare, "Under --bare there are only "+strings.Join(claudecode.BareTools, ", ")+".", "Drop --bare")
@@ -71,12 +71,19 @@ func toolLimits(in *Input) (limits []toolLimit) {
 	}
 
 	agent := in.sessionAgent()
+	if agent == nil && slices.Contains(claudecode.ReadOnlyAgents, in.Flags.Agent) {
+		isLeft := func(tool string) bool { return !slices.Contains(claudecode.WritingTools, tool) }
+		add(isLeft, "The job runs as the agent "+in.Flags.Agent+", which cannot write.", "Choose another agent")
+	}
 	// An agent that is meant to delegate leaves the work to subagents, which go by the same rules with other tools.
 	if agent == nil || namesTool(agent.Tools, "Agent") {
 		return limits
 	}
 	agentHas := func(tool string) bool {
-		return (agent.Tools == nil || namesTool(agent.Tools, tool)) && !removesTool(agent.DisallowedTools, tool)
+		if agent.Tools == nil && slices.Contains(claudecode.CommandTools, tool) {
+			tool = "Bash" // Few jobs have the others.
+		}
+		return (agent.Tools == nil || namesTool(agent.Tools, tool)) && !namesWholeTool(agent.DisallowedTools, tool)
 	}
 	add(agentHas, "The job runs as the agent "+agent.Name+", which lacks it.", "Give the agent the tool")
 	return limits
@@ -90,7 +97,8 @@ func namesTool(list []string, tool string) bool {
 	})
 }
 
-func removesTool(list []string, tool string) bool {
+// namesWholeTool reports whether a list has the tool by its bare name.
+func namesWholeTool(list []string, tool string) bool {
 	return slices.ContainsFunc(list, func(text string) bool {
 		named := rule.Parse(text)
 		return named.Spec == "" && named.CurrentTool() == tool

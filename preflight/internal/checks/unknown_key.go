@@ -43,7 +43,7 @@ func strayFinding(in *Input, file *settings.File, stray strayKey) finding.Findin
 		return f
 	}
 	lost := file.Collect(stray.member, stray.meant...)
-	f.Severity = severityOfLoss(in, file, lost)
+	f.Severity = severityOfLoss(in, file, lost, modeIn(stray.member, stray.meant))
 	f.Message = withTally("claude ignores this key", lost)
 	f.Cure, f.Replacement = stray.cure(file)
 	return f
@@ -66,24 +66,35 @@ func strayKeys(file *settings.File) []strayKey {
 			}
 		}
 	}
+	for _, wrapper := range []string{"settings", "claude"} {
+		member := file.Root.Get(wrapper, "permissions")
+		if member != nil {
+			strays = append(strays, strayKey{wrapper, member, []string{"permissions"}})
+		}
+	}
 	return strays
 }
 
-var listSynonyms = map[string]string{
+var synonyms = map[string]string{
+	"permissionmode": "defaultMode",
+
 	"allowedtools": "allow", "allowed": "allow", "allowlist": "allow",
 	"disallowedtools": "deny", "deniedtools": "deny", "denied": "deny", "denylist": "deny", "disallow": "deny",
 }
 
 func meaning(parent, key string) []string {
 	respelt := spelling.LikelyMeant(key, claudecode.PermissionKeys[parent])
-	list := listSynonyms[spelling.Fold(key)]
+	synonym := synonyms[spelling.Fold(key)]
+	outer, inner, isDotted := strings.Cut(key, ".")
 	switch {
+	case parent == "" && isDotted && outer != "" && slices.Contains(claudecode.PermissionKeys[outer], inner):
+		return []string{outer, inner}
 	case respelt != "":
 		return strings.Fields(parent + " " + respelt)
 	case parent != "" && parent != "permissions":
 		return nil
-	case list != "":
-		return []string{"permissions", list}
+	case synonym != "":
+		return []string{"permissions", synonym}
 	}
 	for _, home := range []string{"", "permissions", "hooks"} {
 		if slices.Contains(claudecode.PermissionKeys[home], key) {

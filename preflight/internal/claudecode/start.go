@@ -44,6 +44,12 @@ func (v Version) LacksAutoMode(model string) bool {
 // BuiltInAgents can be the session's agent with no file.
 var BuiltInAgents = Names{Always: "claude claude-code-guide Explore general-purpose Plan statusline-setup"}.All()
 
+// ReadOnlyAgents are the built-in agents that lack the WritingTools.
+var (
+	ReadOnlyAgents = Names{Always: "Explore Plan"}.All()
+	WritingTools   = Names{Always: "Edit MultiEdit NotebookEdit Write"}.All()
+)
+
 // BareTools are the only built-in tools under --bare.
 var BareTools = Names{Always: "Bash Edit Read"}.All()
 

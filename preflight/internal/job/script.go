@@ -46,7 +46,7 @@ func (c *Command) enterShell(options []option, rest []word) []word {
 		scope.env = append(scope.env, assignment.Name.Value+"="+value)
 	}
 	c.Env = scope.env
-	if len(words) > 1 && words[0].text == "exec" {
+	if len(words) > 1 && (words[0].text == "exec" || words[0].text == "command") {
 		return words[1:]
 	}
 	return words

@@ -145,7 +145,7 @@ func tightOperator(e *settings.Entry) *Defect {
 
 // splitCompound finds a restriction on a pipeline or list that claude never gets to, as each part is approved first.
 func (p *Policy) splitCompound(row *ledger.Row) *Defect {
-	if !row.Restricts || !isWildcardCompound(row.Entry) || strings.HasSuffix(row.Spec, ":*") {
+	if !row.Restricts || !isWildcardCompound(row.Entry) {
 		return nil
 	}
 	parts := partsOf(row.Entry)
@@ -154,8 +154,13 @@ func (p *Policy) splitCompound(row *ledger.Row) *Defect {
 			return nil
 		}
 	}
-	return dead("A rule across |, && or ; is not consulted when each of the commands is allowed on its own.").
+	defect := dead("A rule across |, && or ; is not consulted when each of the commands is allowed on its own.").
 		advise("Write the rule for one of them, such as " + jsontree.Quote(parts[len(parts)-1]) + ".")
+	// Such a rule may still match the command with no further words.
+	if strings.HasSuffix(row.Spec, ":*") {
+		return defect.only(Likely)
+	}
+	return defect
 }
 
 // partsOf returns a rule for each command of a pipeline or list.

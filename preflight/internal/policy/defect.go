@@ -96,8 +96,9 @@ func (p *Policy) ownDefect(row *ledger.Row) *Defect {
 
 func (p *Policy) textDefect(e *settings.Entry) *Defect {
 	for _, find := range []func(*settings.Entry) *Defect{
-		unconsulted, badShape, p.badTool, namedParameter, badCommand, p.compound, strayColon, tightOperator,
-		badPath, badDomain, p.misanchored, p.protected,
+		severalInOne, unconsulted, badShape, p.badTool, namedParameter, regularExpression,
+		badCommand, p.compound, strayColon, tightOperator, literalCommand,
+		badPath, p.bracketedName, badDomain, p.misanchored, p.protected,
 	} {
 		defect := find(e)
 		if defect != nil {

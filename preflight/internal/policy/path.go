@@ -34,6 +34,8 @@ func badPath(e *settings.Entry) *Defect {
 		return dead(noVariables, rule.Format(e.Tool, anchor+"/"+rest))
 	case strings.Contains(spec, "${") || isVariable(first):
 		return dead(noVariables).advise("Write it from ~/, // or the project.")
+	case strings.HasSuffix(spec, ":*"):
+		return dead(`":*" is a wildcard only in a Bash rule.`, withSpec(e.Tool, asGlob(spec))).skipped()
 	case unquoted(spec) != spec:
 		return dead("Quotes are taken as part of the file name.", rule.Format(e.Tool, unquoted(spec)))
 	case strings.HasPrefix(spec, " "):
@@ -50,6 +52,15 @@ func badPath(e *settings.Entry) *Defect {
 			advise("Write the path from // or ~/, such as " + here + " on this machine.")
 	}
 	return braces(e)
+}
+
+// asGlob respells a path that ends with ":*".
+func asGlob(spec string) string {
+	prefix := strings.TrimSuffix(spec, ":*")
+	if strings.HasSuffix(prefix, "*") {
+		return prefix
+	}
+	return prefix + "*"
 }
 
 func braces(e *settings.Entry) *Defect {

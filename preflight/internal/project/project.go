@@ -47,7 +47,9 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	p := &Project{Job: job, Git: git.Repo{Root: job.Root, PathList: job.Getenv("PATH")}}
 	p.add(settings.User, settings.Read, filepath.Join(job.UserDir, "settings.json"))
 	p.add(settings.Project, settings.Read, filepath.Join(job.Dir, ".claude", "settings.json"))
-	p.add(settings.Project, settings.Above, filepath.Join(job.Root, ".claude", "settings.json"))
+	for _, dir := range p.DirsToRoot()[1:] {
+		p.add(settings.Project, settings.Above, filepath.Join(dir, ".claude", "settings.json"))
+	}
 	p.add(settings.Local, settings.Read, filepath.Join(job.Dir, ".claude", "settings.local.json"))
 	keyDir := trustfile.KeyDir(job.Keys[0])
 	if keyDir != source.Physical(job.Home) {

@@ -33,7 +33,7 @@ const (
 	Read Reach = iota
 	// Inherited is for the root's local settings, which claude reads unless another user owns the repository.
 	Inherited
-	// Above is for the root's project settings when the job starts in a subdirectory.
+	// Above is for the project settings of a directory between the job's and the root, or of the root.
 	Above
 	// Excluded is for a file that the job's flags switch off.
 	Excluded
