@@ -15,22 +15,22 @@ var anchors = rule.Anchors{Home: "/no/home", Source: "/no/app", Start: "/no/app"
 
 func TestALineBecomesAnInput(t *testing.T) {
 	for line, want := range map[string]string{
-		`allow Bash(npm test)`:                   `{"command":"npm test"}`,
-		"deny\t Bash ( rm -rf * )  # and (so)":   `{"command":"rm -rf *"}`,
-		`deny Bash(echo $(a) # b)`:               `{"command":"echo $(a) # b"}`,
-		`deny Bash(echo "a) # b" 'c) #') # it's`: `{"command":"echo \"a) # b\" 'c) #'"}`,
-		`deny Bash({"command": "\") #"}) # (b)`:  `{"command": "\") #"}`,
-		`deny Write(it's/$id) # (so)`:            `{"file_path":"/no/app/it's/$id","content":""}`,
-		`deny Bash(echo ")" OLD)`:                `{"command":"echo \")\" OLD"}`,
-		`deny Bash({ "a"; })`:                    `{"command":"{ \"a\"; }"}`,
-		`guard Bash({"command": "a"})`:           `{"command": "a"}`,
-		`allow mcp__db__query`:                   `{}`,
-		`allow mcp__db__query # note`:            `{}`,
-		`allow mcp__db__query {"sql": ") #"}`:    `{"sql": ") #"}`,
-		`deny Read(~/.ssh/../key)`:               `{"file_path":"/no/home/key","limit":1}`,
-		`deny Write(../a b)`:                     `{"file_path":"/no/a b","content":""}`,
-		`deny Glob(src/**/*.ts)`:                 `{"pattern":"/no/app/src/**/*.ts"}`,
-		`deny Edit(/no/x)`:                       `{"file_path":"/no/x","old_string":"","new_string":"\n","replace_all":true}`,
+		`allow Bash(npm test)`:                  `{"command":"npm test"}`,
+		"deny\t Bash ( rm -rf * )  # and (so)":  `{"command":"rm -rf *"}`,
+		`deny Bash(echo $(a) # b)`:              `{"command":"echo $(a) # b"}`,
+		`deny Bash(: ") #" ') #') # it's`:       `{"command":": \") #\" ') #'"}`,
+		`deny Bash({"command": "\") #"}) # (b)`: `{"command": "\") #"}`,
+		`deny Write(it's/$id) # (so)`:           `{"file_path":"/no/app/it's/$id","content":""}`,
+		`deny Bash(echo ")" OLD)`:               `{"command":"echo \")\" OLD"}`,
+		`deny Bash({ "a"; })`:                   `{"command":"{ \"a\"; }"}`,
+		`guard Bash({"command": "a"})`:          `{"command": "a"}`,
+		`allow mcp__db__query`:                  `{}`,
+		`allow mcp__db__query # note`:           `{}`,
+		`allow mcp__db__query {"sql": ") #"}`:   `{"sql": ") #"}`,
+		`deny Read(~/.ssh/../key)`:              `{"file_path":"/no/home/key","limit":1}`,
+		`deny Write(../a b)`:                    `{"file_path":"/no/a b","content":""}`,
+		`deny Glob(src/**/*.ts)`:                `{"pattern":"/no/app/src/**/*.ts"}`,
+		`deny Edit(/no/x)`:                      `{"file_path":"/no/x","old_string":"","new_string":"\n","replace_all":true}`,
 	} {
 		test, err := ParseLine(line)
 		if got := test.Call.input(anchors); err != nil || got != want {
