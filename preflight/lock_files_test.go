@@ -106,7 +106,7 @@ func TestLockNoticesAndStaysQuiet(t *testing.T) {
 		"a plugin's formatting":  {`echo '{ "hooks" : {} }' >hooks/hooks.json`, ""},
 		"a plain skill":          {put(".claude/skills/a/SKILL.md", "---\nname: a\n---\n"), ""},
 		"a skill's metadata":     {put(".claude/skills/a/SKILL.md", "---\nmetadata: {version: 2}\n---\n"), ""},
-		"two of one name":        {put(".claude/skills/a/SKILL.md", "") + ";" + put(".claude/commands/a.md", ""), "error error"},
+		"two of one name":        {put(".claude/skills/a/SKILL.md", "") + ";" + skill(".claude"), "error error error"},
 		"two in two folders":     {put(".claude/commands/b/a.md", "") + ";" + put(".claude/commands/a.md", ""), ""},
 		"a package's skill":      {skill("node_modules/a/.claude"), ""},
 		"an ignored skill":       {skill("build/.claude"), ""},
