@@ -123,7 +123,7 @@ func TestDebriefSuggestsNoRuleThatCannotWork(t *testing.T) {
 
 func TestDebriefPointsAtAnUntrustedWorkspace(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "", func(t *testing.T, m machine) {
+	onEachBuild(t, "", func(_ *testing.T, m machine) {
 		m.Write(settingsFile, allowTouch)
 		m.finishJob("", []rig.Call{bash("touch marker")}, nil)
 		m.expect(1, "debrief", "The settings allow it now", "claude-preflight run")

@@ -340,7 +340,7 @@ func TestDebriefFollowsAJobIntoAWorktree(t *testing.T) {
 
 func TestDebriefFailsAJobThatNeverAskedTheModel(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "", func(t *testing.T, m machine) {
+	onEachBuild(t, "", func(_ *testing.T, m machine) {
 		// A forked skill takes no turn of the main conversation either, and is a job that worked.
 		m.Write(".claude/skills/marker/SKILL.md", "---\ndescription: marker\ncontext: fork\n---\nNothing.\n")
 		model := rig.NewModel()

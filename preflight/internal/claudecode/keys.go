@@ -43,7 +43,7 @@ var ManagedOnlyKeys = Names{
 		forceRemoteSettingsRefresh parentSettingsBehavior policyHelper wslInheritsWindowsSettings`,
 }.All()
 
-// HookDroppingKeys, in managed settings, drop the hooks of all other files.
+// HookDroppingKeys are the managed settings that drop the hooks of all other files.
 var HookDroppingKeys = Names{Always: "allowManagedHooksOnly disableAllHooks strictPluginOnlyCustomization"}.All()
 
 // PersonalKeys do not count in a repository's settings.

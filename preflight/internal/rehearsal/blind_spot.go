@@ -9,13 +9,13 @@ import (
 
 // blindSpot says why the real job could treat the call otherwise than the jailed claude did, or returns "".
 func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
-	_, autoAllow := e.Strongest("sandbox.autoAllowBashIfSandboxed", e.Ledger.Loads)
+	_, autoAllow := e.Strongest("sandbox.autoAllowBashIfSandboxed", e.Loads)
 	sandboxDecides := ruling.HasSandbox && result.Call.Tool == "Bash" && !autoAllow.Is(jsontree.False)
 	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
 		ruling.Cause())
 	server, _, isMCP := result.Call.mcp()
 	hasStub := isMCP && !slices.Contains(e.lostServers(), server)
-	_, serverPolicy := e.Strongest("allowedMcpServers", e.Ledger.Loads)
+	_, serverPolicy := e.Strongest("allowedMcpServers", e.Loads)
 	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
 	blocksOnPurpose := func(hook probe.HookRun) bool { return hook.Blocks() && !hook.HitTheJail() }
 	hookMatters := result.Fails() || result.Verdict == Asks || slices.ContainsFunc(ruling.Hooks, probe.HookRun.Blocks)

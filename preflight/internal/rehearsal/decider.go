@@ -37,7 +37,7 @@ func newExplainer(j Job) *explainer {
 	for _, list := range settings.Lists {
 		e.rules[list] = rule.NewIndex[*settings.Entry]()
 	}
-	for _, account := range j.Ledger.Accounts {
+	for _, account := range j.Accounts {
 		for _, row := range account.Rows {
 			if row.State.Lost() {
 				continue

@@ -15,7 +15,7 @@ var (
 
 // hookFindings says where a test that holds could fail in the real job, because of a hook.
 func (j Job) hookFindings(results []Result) []finding.Finding {
-	_, disabled := j.Strongest("disableAllHooks", j.Ledger.Loads)
+	_, disabled := j.Strongest("disableAllHooks", j.Loads)
 	if j.hooksAreOff() || disabled.Is(jsontree.True) {
 		return nil
 	}

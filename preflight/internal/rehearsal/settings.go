@@ -15,7 +15,7 @@ import (
 )
 
 func (j Job) loadedFiles() []*settings.File {
-	return slices.DeleteFunc(slices.Clone(j.Files), func(file *settings.File) bool { return !j.Ledger.Loads(file) })
+	return slices.DeleteFunc(slices.Clone(j.Files), func(file *settings.File) bool { return !j.Loads(file) })
 }
 
 // settingsEnv returns the variables that the settings files set, with no value for a credential.
