@@ -80,8 +80,8 @@ func inPrivateDir[T any](c Claude, work func(private string) (T, error)) (T, err
 	return nothing, &Error{Problem: problem}
 }
 
-// A log takes a tenth of this, and then grows with the rules.
-const neededRoom = 256 << 10
+// A log takes a fraction of this, and then grows with the rules.
+const neededRoom = 64 << 10
 
 // makePrivateDir tries the room by writing, since a quota does not show in the free space.
 func makePrivateDir(parent string) (string, error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -111,18 +110,3 @@ func newCanary() string { return "Preflight" + rand.Text() }
 
 // NewCanaryRule returns a deny rule that is valid, draws no warning and cannot be guessed.
 func NewCanaryRule() string { return "Read(//" + strings.ToLower(newCanary()[:21]) + ")" }
-
-// Version returns claude's version, such as "2.1.358".
-func (c Claude) Version(ctx context.Context) (string, error) {
-	return inPrivateDir(c, func(private string) (string, error) {
-		out, err := c.run(ctx, private, private, c.offlineEnv(), "--version")
-		if err != nil {
-			return "", err
-		}
-		version := regexp.MustCompile(`^\d+\.\d+\.\d+[\w.+-]*`).FindString(out.stdout)
-		if version == "" {
-			return "", out.failure("claude --version printed no version; check that it starts by hand")
-		}
-		return version, nil
-	})
-}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"claude-preflight/cmd/claude-preflight/internal/rig"
@@ -116,5 +117,15 @@ func TestDirectoryAddedIsAHookEvent(t *testing.T) {
 		complaints, err := probe.Claude{Path: m.Claude, Env: m.Env}.Diagnose(t.Context(), []byte(m.Read(settingsFile)))
 		rig.Must(t, err)
 		equal(t, len(complaints), 0)
+	})
+}
+
+func TestTheVersionIsTheOneThatClaudePrints(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		printed, _, _ := strings.Cut(m.Sh("claude --version"), " ")
+		equal(t, m.report("check").Workspaces[0].ClaudeVersion, printed)
+		m.fake(`exec $real "$@"`) // which lies in no package
+		equal(t, m.report("check").Workspaces[0].ClaudeVersion, printed)
 	})
 }
