@@ -63,7 +63,7 @@ func (a *app) dispatch(args []string) error {
 // since building all of them is a fifth of a short run.
 func commandsFor(args []string) (options []kong.Option) {
 	commands := allCommands()
-	if len(args) > 0 && !needsEveryCommand(args) {
+	if len(args) > 0 && !needsEveryCommand(args, commands) {
 		named := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] })
 		commands = []command{commands[max(named, 0)]}
 	}
@@ -77,9 +77,10 @@ func commandsFor(args []string) (options []kong.Option) {
 	return options
 }
 
-func needsEveryCommand(args []string) bool {
-	return args[0] == "completion" || strings.HasPrefix(args[0], "-") ||
-		slices.Contains(args, "--help") || slices.Contains(args, "-h")
+func needsEveryCommand(args []string, commands []command) bool {
+	isNamed := func(c command) bool { return slices.Contains(args, c.name) }
+	mayFollowFlags := strings.HasPrefix(args[0], "-") && slices.ContainsFunc(commands, isNamed)
+	return mayFollowFlags || args[0] == "completion" || slices.Contains(args, "--help") || slices.Contains(args, "-h")
 }
 
 // splitArgs separates our arguments from CMD. It attaches each --claude-arg to its value,
