@@ -13,6 +13,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
 )
@@ -59,10 +60,13 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 
-	// The version and the lazy reads would otherwise wait for the probe.
+	// All this is needed afterwards, and need not wait for the probe.
 	var alongside task.Group
 	alongside.Go(func() error {
 		_, err := claude.version()
+		secret.Prepare()
+		p.ServerFiles()
+		p.Agents()
 		return err
 	})
 	defer p.Prefetch()()

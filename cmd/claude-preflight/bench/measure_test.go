@@ -32,7 +32,7 @@ func race(b *testing.B, rounds int, contenders ...contender) []float64 {
 // raceClosely goes on for longer, since a start of claude varies by more than the gap to be measured.
 func raceClosely(b *testing.B, contenders ...contender) []float64 {
 	b.Helper()
-	return raceFor(b, 31, 20*time.Second, contenders...)
+	return raceFor(b, 31, 30*time.Second, contenders...)
 }
 
 func raceFor(b *testing.B, minRounds int, minTime time.Duration, contenders ...contender) []float64 {
