@@ -34,7 +34,7 @@ func allCommands() []command {
 }
 
 type runCommand struct {
-	Dirs []string `arg:"" name:"dir" help:"${runDirs}"`
+	Dirs []string `arg:"" name:"dir" help:"@runDirs"`
 	ClaudeFlags
 	TestFlags
 	LiveFlag
@@ -83,7 +83,7 @@ func (c *testCommand) Run(a *app) error {
 }
 
 type debriefCommand struct {
-	Paths      []string      `arg:"" name:"path" default:"." help:"${debriefPaths}"`
+	Paths      []string      `arg:"" name:"path" default:"." help:"@debriefPaths"`
 	Session    string        `placeholder:"ID" help:"Read this session of the directory, instead of the latest."`
 	Since      time.Duration `placeholder:"24h" help:"Read every session of the directory in this past period."`
 	MaxDenials int           `placeholder:"N" help:"Tolerate this many denied calls."`

@@ -9,7 +9,7 @@ import (
 	"claude-preflight/preflight"
 )
 
-// flagHelp has the help texts that are too long for a struct tag, which names one as ${key}.
+// flagHelp has the help texts that are too long for a struct tag, which names one as "@key".
 var flagHelp = map[string]string{
 	"runDirs": `Where the job starts claude. After them, "-- CMD..." replaces this process with CMD on a pass.`,
 	"debriefPaths": "A file of the job's output, - for standard input, " +
@@ -25,8 +25,19 @@ var flagHelp = map[string]string{
 		"This runs the repository's hooks and costs a request.",
 }
 
+// fillInHelp puts those texts in. As kong's variables they would cost every start a millisecond.
+func fillInHelp(parser *kong.Kong) error {
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if value, ok := node.(*kong.Value); ok && strings.HasPrefix(value.Help, "@") {
+			value.Help = flagHelp[value.Help[1:]]
+			value.OrigHelp = value.Help
+		}
+		return next(nil)
+	})
+}
+
 type globalFlags struct {
-	Format    string           `enum:",text,json,github,sarif" default:"" placeholder:"FORMAT" help:"${format}"`
+	Format    string           `enum:",text,json,github,sarif" default:"" placeholder:"FORMAT" help:"@format"`
 	SarifFile string           `placeholder:"FILE" help:"Also write the findings to this file as SARIF."`
 	User      string           `placeholder:"NAME|UID[:GID]" help:"As root, become this account, and use its home."`
 	Quiet     bool             `short:"q" help:"Print no text on a pass. On a failure, name the host too."`
@@ -38,8 +49,8 @@ type globalFlags struct {
 
 // ClaudeFlags are for the commands that start claude.
 type ClaudeFlags struct {
-	Claude    string        `placeholder:"PATH" help:"${claude}"`
-	ClaudeArg []string      `sep:"none" placeholder:"ARG" help:"${claudeArg}"`
+	Claude    string        `placeholder:"PATH" help:"@claude"`
+	ClaudeArg []string      `sep:"none" placeholder:"ARG" help:"@claudeArg"`
 	Timeout   time.Duration `default:"60s" help:"How long each start of claude may take."`
 }
 
@@ -52,7 +63,7 @@ func (f ClaudeFlags) apply(o *preflight.Options) {
 // TestFlags are for the commands that judge permission tests.
 type TestFlags struct {
 	Tests    string   `placeholder:"FILE" help:"Read the permission tests here, not in DIR/.claude/preflight.tests."`
-	Expect   []string `sep:"none" placeholder:"LINE" help:"${expect}"`
+	Expect   []string `sep:"none" placeholder:"LINE" help:"@expect"`
 	RunHooks bool     `help:"Run the repository's hooks while the tests are judged, which guard tests need."`
 }
 
@@ -64,7 +75,7 @@ func (f TestFlags) apply(o *preflight.Options) {
 
 // LiveFlag is for the commands that prove.
 type LiveFlag struct {
-	Live bool `help:"${live}"`
+	Live bool `help:"@live"`
 }
 
 func (f LiveFlag) apply(o *preflight.Options) { o.Live = f.Live }
@@ -72,7 +83,7 @@ func (f LiveFlag) apply(o *preflight.Options) { o.Live = f.Live }
 // SessionFlags are for the commands that can ready a terminal session.
 type SessionFlags struct {
 	Interactive bool     `help:"The job is a terminal session that nobody answers."`
-	Accept      []string `sep:"none" placeholder:"DIALOG" help:"${accept}"`
+	Accept      []string `sep:"none" placeholder:"DIALOG" help:"@accept"`
 }
 
 func (f SessionFlags) apply(o *preflight.Options) {
@@ -85,7 +96,7 @@ func (f SessionFlags) apply(o *preflight.Options) {
 // FindingFlags are for the commands that can have findings.
 type FindingFlags struct {
 	Strict     bool     `help:"Fail on warnings too."`
-	Ignore     []string `sep:"none" placeholder:"ID[:SUBJECT]" help:"${ignore}"`
+	Ignore     []string `sep:"none" placeholder:"ID[:SUBJECT]" help:"@ignore"`
 	IgnoreFile string   `placeholder:"FILE" help:"Read waivers from this file, one on each line."`
 }
 

@@ -33,7 +33,7 @@ func (a *app) dispatch(args []string) error {
 	parser := kong.Must(&a.globalFlags, append(commandsFor(args),
 		kong.Name("claude-preflight"),
 		kong.Description(description),
-		kong.Vars(flagHelp),
+		kong.PostBuild(fillInHelp),
 		kong.Vars{"version": "claude-preflight " + ourVersion()},
 		kong.Resolvers(kong.ResolverFunc(a.env.flagValue)),
 		kong.KindMapper(reflect.String, kong.MapperFunc(exactString)),
