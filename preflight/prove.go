@@ -13,7 +13,6 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
 )
@@ -64,7 +63,6 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	var alongside task.Group
 	alongside.Go(func() error {
 		_, err := claude.version()
-		secret.Prepare()
 		p.ServerFiles()
 		p.Agents()
 		return err

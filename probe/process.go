@@ -16,7 +16,7 @@ import (
 
 const (
 	maxOutput     = 32 << 20 // for each of stdout, stderr and the log
-	outputCheck   = 10 * time.Millisecond
+	outputCheck   = 40 * time.Millisecond
 	stopGrace     = 2 * time.Second
 	keptLines     = 5
 	keptLineBytes = 400
@@ -122,9 +122,8 @@ func readOutput(path string) string {
 		return ""
 	}
 	defer file.Close()
-	var text strings.Builder
-	_, _ = io.Copy(&text, io.LimitReader(file, maxOutput))
-	return text.String()
+	text, _ := io.ReadAll(io.LimitReader(file, maxOutput))
+	return string(text)
 }
 
 func (o output) failure(problem string) *Error {

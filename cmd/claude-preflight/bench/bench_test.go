@@ -60,14 +60,22 @@ func reportAgainstProbe(b *testing.B, r []float64, probes float64) {
 }
 
 func BenchmarkRunAgainstOneProbe(b *testing.B) {
-	onEachBuild(b, func(b *testing.B, m *rig.Machine, binary string) {
-		trusted := func() {
-			freshHome(m)()
-			m.Run(binary, "trust", ".")
-		}
-		reportAgainstProbe(b, raceClosely(b, contender{freshHome(m), command(m, binary, "."), 0},
-			contender{trusted, bareProbe(m), 1}), 1)
-	})
+	for _, name := range []string{"typical", "clean"} {
+		b.Run(name, func(b *testing.B) {
+			onEachBuild(b, func(b *testing.B, m *rig.Machine, binary string) {
+				if name == "clean" {
+					m.Sh("sed -i 's/Write(/Edit(/; s/mcp__server\\([0-9]*\\)__get/Bash(get \\1)/' .claude/settings.json")
+					m.Sh(binary + " . --format=json | grep -q '\"findings\": *\\[\\]'")
+				}
+				trusted := func() {
+					freshHome(m)()
+					m.Run(binary, "trust", ".")
+				}
+				ours := contender{freshHome(m), command(m, binary, "."), 0}
+				reportAgainstProbe(b, raceClosely(b, ours, contender{trusted, bareProbe(m), 1}), 1)
+			})
+		})
+	}
 }
 
 func BenchmarkCheckAgainstOneProbe(b *testing.B) {

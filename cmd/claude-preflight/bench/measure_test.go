@@ -5,6 +5,7 @@ package bench
 import (
 	"flag"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -66,8 +67,11 @@ func raceFor(b *testing.B, minRounds int, minTime time.Duration, contenders ...c
 
 func setUp(b *testing.B) (binary string, builds []rig.Build) {
 	b.Helper()
-	binary, err := rig.Compile(b.TempDir())
+	built, err := rig.Compile(b.TempDir())
 	rig.Must(b, err)
+	// Users run an installed copy, which starts faster than the file that the linker wrote piece by piece.
+	binary = filepath.Join(b.TempDir(), filepath.Base(built))
+	rig.Must(b, exec.Command("install", built, binary).Run())
 	builds, err = rig.Builds()
 	rig.Must(b, err)
 	return binary, builds

@@ -180,7 +180,6 @@ func (p *Project) Prefetch() (wait func()) {
 		return nil
 	})
 	reads.Go(func() error {
-		p.Bans()
 		_, err := p.Skills()
 		return err
 	})

@@ -70,13 +70,6 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// Prepare compiles the patterns now, for a caller that is waiting anyway.
-func Prepare() {
-	for _, pattern := range slices.Concat(forms, []func() *regexp.Regexp{url, longWord}) {
-		pattern()
-	}
-}
-
 // IsName reports whether a key, a variable or a flag is named like one that holds a credential.
 func IsName(text string) bool { return credentialName().MatchString(text) }
 

@@ -55,7 +55,8 @@ func Compile(dir string) (string, error) {
 	if WithRaceDetector() {
 		env, mode = "CGO_ENABLED=1", "-race"
 	}
-	_, err := inCheckout([]string{env}, "go", "build", "-trimpath", mode, "-o", path, "./cmd/claude-preflight")
+	_, err := inCheckout([]string{env}, "go", "build", "-trimpath", "-tags=nethttpomithttp2", mode,
+		"-o", path, "./cmd/claude-preflight")
 	return path, err
 }
 
