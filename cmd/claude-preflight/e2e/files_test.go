@@ -195,7 +195,9 @@ func TestFilesTakeMemoryThatFollowsTheirSize(t *testing.T) {
 			for i := range c.copies {
 				m.Write(fmt.Sprintf(strings.ReplaceAll(c.file, "%d", "%s"), fmt.Sprint(i)), c.content)
 			}
-			m.Wrap = []string{"prlimit", fmt.Sprint("--data=", 256<<20)}
+			if !rig.WithRaceDetector() { // which maps far more
+				m.Wrap = []string{"prlimit", fmt.Sprint("--data=", 256<<20)}
+			}
 			out := m.preflight("audit")
 			holds(t, out.Stdout+out.Stderr, c.says)
 			lacks(t, out.Stderr, "out of memory", "fatal error")
