@@ -18,8 +18,9 @@ func withoutScrub(env []string) []string {
 	})
 }
 
-func (c Claude) getenv(name string) string {
-	for _, variable := range slices.Backward(c.Env) {
+// Getenv returns a variable's value in a list of NAME=VALUE, or "". The last one counts, as it does for a child.
+func Getenv(env []string, name string) string {
+	for _, variable := range slices.Backward(env) {
 		if value, ok := strings.CutPrefix(variable, name+"="); ok {
 			return value
 		}
@@ -30,7 +31,7 @@ func (c Claude) getenv(name string) string {
 // offlineVariables keep claude from any server, and make it log what we read.
 func (c Claude) offlineVariables() []string {
 	// A relative entry would let the repository supply the git that claude runs.
-	dirs := absolute(filepath.SplitList(c.getenv("PATH")))
+	dirs := absolute(filepath.SplitList(Getenv(c.Env, "PATH")))
 	// Claude's own directory is where an npm install has its node, which cron's PATH lacks.
 	dirs = append(dirs, "/usr/bin", "/bin", filepath.Dir(c.Path))
 	return []string{
@@ -54,7 +55,7 @@ func (c Claude) offlineEnv() []string {
 func (c Claude) pinnedEnv(masked []string) map[string]string {
 	env := map[string]string{}
 	for _, name := range masked {
-		env[name] = c.getenv(name)
+		env[name] = Getenv(c.Env, name)
 	}
 	for _, variable := range c.offlineVariables() {
 		name, value, _ := strings.Cut(variable, "=")

@@ -11,8 +11,8 @@ const pluginsVariable = "CLAUDE_CODE_PLUGIN_CACHE_DIR"
 // mirrorPlugins returns a directory in scratch that has links to the job's plugins.
 // Claude makes a plugin's data directory before it runs its hook, and skips the hook if it cannot.
 func (c Claude) mirrorPlugins(dir, scratch string) (string, error) {
-	userDir := cmp.Or(c.getenv("CLAUDE_CONFIG_DIR"), filepath.Join(c.getenv("HOME"), ".claude"))
-	plugins := cmp.Or(c.getenv(pluginsVariable), filepath.Join(userDir, "plugins"))
+	userDir := cmp.Or(Getenv(c.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(Getenv(c.Env, "HOME"), ".claude"))
+	plugins := cmp.Or(Getenv(c.Env, pluginsVariable), filepath.Join(userDir, "plugins"))
 	if !filepath.IsAbs(plugins) {
 		plugins = filepath.Join(dir, plugins)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"claude-preflight/probe"
 )
 
 const (
@@ -16,14 +18,7 @@ const (
 // environment is a list of NAME=VALUE.
 type environment []string
 
-func (e environment) get(name string) string {
-	for _, entry := range e {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (e environment) get(name string) string { return probe.Getenv(e, name) }
 
 func (e environment) without(name string) environment {
 	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
