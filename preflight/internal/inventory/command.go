@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
@@ -62,9 +61,7 @@ func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) she
 	return naming
 }
 
-var variableName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\w+`)
-})
+var variableName = lazy.Regexp(`\w+`)
 
 // named takes each file of the repository that a command names, and notes if its code is not among them.
 func (f *fileTaker) named(item Item, naming shell.Naming) {

@@ -9,7 +9,6 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -30,7 +29,7 @@ func (t *taker) skillPlugins() {
 // marketplace takes the folder that a setting names, by itself or by its manifest, if that is in the repository.
 func (t *taker) marketplace(name string) {
 	for _, base := range []string{t.project.Dir, t.project.Root} {
-		path := shell.Call{Dir: base}.Path(name)
+		path := source.Resolve(base, name)
 		info, err := os.Stat(path)
 		if name == "" || err != nil || !source.Within(t.project.Root, path) {
 			continue

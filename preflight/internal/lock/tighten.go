@@ -2,14 +2,13 @@ package lock
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/project"
@@ -151,9 +150,7 @@ func (pr proof) isUnchanged(e Entry) bool {
 }
 
 // ordinaryCommand matches plain words that stay in the project, with at most a wildcard at the end.
-var ordinaryCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[\w.][\w.:@,+/-]*(?: [\w.-][\w.:@,+/-]*)*(?:[ :]?\*)?$`)
-})
+var ordinaryCommand = lazy.Regexp(`^[\w.][\w.:@,+/-]*(?: [\w.-][\w.:@,+/-]*)*(?:[ :]?\*)?$`)
 
 // isOrdinary is false for a command that an exact rule may approve and a wildcard does not, as with a variable in it.
 func isOrdinary(r rule.Rule) bool {

@@ -8,7 +8,6 @@ import (
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/skill"
 	"claude-preflight/preflight/internal/source"
 )
@@ -62,7 +61,7 @@ func (p *Project) agents() []*Agent {
 		AgentsOf(settings.Project, skills),
 	)
 	for _, dir := range p.Flags.AddDirs {
-		agents = append(agents, inFolder(settings.Flag, filepath.Join(shell.Call{Dir: p.Dir}.Path(dir), ".claude"))...)
+		agents = append(agents, inFolder(settings.Flag, filepath.Join(source.Resolve(p.Dir, dir), ".claude"))...)
 	}
 	return append(agents, inFolder(settings.User, p.UserDir)...)
 }
@@ -120,7 +119,7 @@ func limitTo(tools []string) []string {
 func (p *Project) flagAgents() []*Agent {
 	text := source.Inline("--agents", p.Flags.Agents)
 	if p.Flags.Agents != "" && !strings.HasPrefix(strings.TrimSpace(p.Flags.Agents), "{") {
-		text = source.Read(p.Root, shell.Call{Dir: p.Dir}.Path(p.Flags.Agents))
+		text = source.Read(p.Root, source.Resolve(p.Dir, p.Flags.Agents))
 	}
 	if text == nil {
 		return nil

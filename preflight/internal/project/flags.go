@@ -9,7 +9,6 @@ import (
 
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
 )
@@ -41,7 +40,7 @@ func (p *Project) addSettingsFlag() error {
 	at := p.Anchors(settings.Flag)
 	text := source.Inline("--settings", value)
 	if !strings.HasPrefix(value, "{") {
-		path := shell.Call{Dir: p.Dir}.Path(p.Flags.Settings)
+		path := source.Resolve(p.Dir, p.Flags.Settings)
 		text = source.Read(p.Root, path)
 		if text == nil {
 			return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)

@@ -12,7 +12,6 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/trustfile"
 )
@@ -78,7 +77,7 @@ func (p *Project) addedInstructionDirs() (dirs []string) {
 		return nil
 	}
 	for _, dir := range p.Flags.AddDirs {
-		dirs = append(dirs, shell.Call{Dir: p.Dir}.Path(dir))
+		dirs = append(dirs, source.Resolve(p.Dir, dir))
 	}
 	return dirs
 }
@@ -131,7 +130,7 @@ func (w *importWalk) read(path string, hops int) bool {
 			break
 		}
 		for _, name := range mention.names(w.version) {
-			target := w.resolve(filepath.Dir(physical), name)
+			target := source.ResolveTilde(w.Home, filepath.Dir(physical), name)
 			if w.read(target, hops+1) && w.isExternal(target) {
 				// A line of instructions can hold anything, so only its place is kept.
 				place := finding.Location{File: file.Name, Line: file.Line(mention.start)}
@@ -172,16 +171,6 @@ func (w *importWalk) readRules(dir string) {
 			w.found = append(w.found, Import{target, finding.Location{File: source.Name(w.Root, path)}})
 		}
 	}
-}
-
-func (w *importWalk) resolve(dir, name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return filepath.Join(w.Home, rest)
-	}
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 func (w *importWalk) isExternal(path string) bool { return !source.Within(w.Dir, w.asJudged(path)) }

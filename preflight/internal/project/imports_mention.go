@@ -2,12 +2,11 @@ package project
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/lazy"
 )
 
 // mention is an "@path" in Markdown.
@@ -17,19 +16,14 @@ type mention struct {
 	word  string
 }
 
-// They are compiled on first use, since most commands read no Markdown.
 var (
-	frontmatter = lazyPattern(`(?s)\A---\s*\n.*?\n---`)
-	fence       = lazyPattern("^[ \t>]*(?:[-*+] +)?(```+|~~~+)[^`]*$")
-	listItem    = lazyPattern(`^ {0,3}(?:[-*+]|\d+[.)])\s`)
+	frontmatter = lazy.Regexp(`(?s)\A---\s*\n.*?\n---`)
+	fence       = lazy.Regexp("^[ \t>]*(?:[-*+] +)?(```+|~~~+)[^`]*$")
+	listItem    = lazy.Regexp(`^ {0,3}(?:[-*+]|\d+[.)])\s`)
 	// The first two branches are a comment and a code span, in which nothing is imported.
-	inlineToken = lazyPattern(`(?sm)<!--.*?(?:-->|\z)|` + "`+(?:\n?[^`\n])+`+|" +
+	inlineToken = lazy.Regexp(`(?sm)<!--.*?(?:-->|\z)|` + "`+(?:\n?[^`\n])+`+|" +
 		`(?:^|[\s*\[>]|\b_)@((?:\\ |[^\s\\*<\]` + "`])+)")
 )
-
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // mentions yields the words after an "@" outside frontmatter, code and comments.
 // A full Markdown parser would take more than linear time on some files.

@@ -7,7 +7,6 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -34,7 +33,7 @@ func (p *Project) PluginStore(dir, seedList string) *PluginStore {
 
 // At returns the plugin in a folder, which is named from the start directory.
 func (s *PluginStore) At(dir string) Plugin {
-	return Plugin{Dir: shell.Call{Dir: s.start}.Path(dir), store: s}
+	return Plugin{Dir: source.Resolve(s.start, dir), store: s}
 }
 
 // AmongSkills returns the folders under .claude/skills that are plugins. They need no installing.
@@ -60,20 +59,20 @@ func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, r
 	installs := s.installed.Get(id)
 	for _, install := range slices.Concat(installs.Items(), []*jsontree.Node{installs}) {
 		dir := install.Get("installPath").Str()
-		if exists(dir) {
+		if source.Exists(dir) {
 			return s.At(dir), true
 		}
 	}
 	plugin.store = s
 	name, marketplace, _ := strings.Cut(id, "@")
-	isSeeded := func(seed string) bool { return exists(filepath.Join(seed, "cache", marketplace, name)) }
+	isSeeded := func(seed string) bool { return source.Exists(filepath.Join(seed, "cache", marketplace, name)) }
 	if slices.ContainsFunc(s.seeds, isSeeded) {
 		plugin.IsSeeded = true
 		return plugin, s.Knows(marketplace)
 	}
 	dir := s.known.Get(marketplace, "installLocation").Str()
 	if dir == "" && declared.Get("source").Str() == "directory" {
-		dir = shell.Call{Dir: s.start}.Path(declared.Get("path").Str())
+		dir = source.Resolve(s.start, declared.Get("path").Str())
 	}
 	if dir == "" {
 		return plugin, false

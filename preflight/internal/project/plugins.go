@@ -8,6 +8,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/source"
 )
 
 // maxPluginBytes bounds what is read of all plugins together. Past it, their hooks are not known.
@@ -57,5 +58,5 @@ func (p Plugin) IsElsewhere() bool { return p.entry.Get("source").Is(jsontree.Ob
 
 // IsPlugin reports whether a folder has a plugin's manifest.
 func IsPlugin(dir string) bool {
-	return exists(filepath.Join(dir, claudecode.PluginFolder, "plugin.json"))
+	return source.Exists(filepath.Join(dir, claudecode.PluginFolder, "plugin.json"))
 }

@@ -1,12 +1,12 @@
 package project
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
 	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/source"
 )
 
 // RepositoryOnly returns the project without the settings that belong to this machine.
@@ -27,15 +27,5 @@ func (p *Project) IsCommitted(file *settings.File) bool {
 
 // PolicyFacts returns what a policy needs to know of the project and the file system.
 func (p *Project) PolicyFacts() policy.Facts {
-	return policy.Facts{Dir: p.Dir, Root: p.Root, Exists: exists, IsDir: isDir, IsCommitted: p.IsCommitted}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return policy.Facts{Dir: p.Dir, Root: p.Root, Exists: source.Exists, IsDir: source.IsDir, IsCommitted: p.IsCommitted}
 }

@@ -12,7 +12,6 @@ import (
 
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -109,7 +108,7 @@ func (p *Project) flagServerFile(value string) *ServerFile {
 	if strings.HasPrefix(strings.TrimSpace(value), "{") {
 		return parseServerFile(settings.Flag, source.Inline("--mcp-config", value))
 	}
-	path := shell.Call{Dir: p.Dir}.Path(value)
+	path := source.Resolve(p.Dir, value)
 	file := p.ReadServerFile(settings.Flag, path)
 	if file != nil {
 		return file

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"claude-preflight/preflight/internal/lazy"
 )
 
 // Mask stands in for what was hidden.
@@ -36,39 +37,34 @@ const (
 )
 
 var (
-	credentialName = lazy(`^` + name + `$`)
-	headerFlag     = lazy(`^` + header + `$`)
-	url            = lazy(`://[^\s"'<>]+`)
-	longWord       = lazy(`[\w+-]{20,}`)
+	credentialName = lazy.Regexp(`^` + name + `$`)
+	headerFlag     = lazy.Regexp(`^` + header + `$`)
+	url            = lazy.Regexp(`://[^\s"'<>]+`)
+	longWord       = lazy.Regexp(`[\w+-]{20,}`)
 	// reference matches what only points to a value: a variable, a path in the project, a wildcard.
-	reference = lazy(
+	reference = lazy.Regexp(
 		`^["']?(?:(?i:bearer|basic|token) )?(?:(?:\$\w+|\$\{\w+\}|\.)"?(?:/[\w./-]*)?|\*|…)["']?$`)
 
 	// In each of these the first group is the credential.
 	forms = []func() *regexp.Regexp{
-		lazy(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
-		lazy(`(?:^|[;&|] *)\w+=` + value + `[\s;&]`),
-		lazy(`\bexport +\w+=` + value),
-		lazy(`(?:^|[^\w.-])` + name + `=` + value),
-		lazy(`\bset +(?:\S*[/:])?` + name + ` +` + value),
-		lazy(`\bsecret +set\s(?:[^;&|]*\s)?(?:-b|--body)[ =]*` + value),
-		lazy(`\b(?:echo|printf) +([^;&|]*[^\s;&|]) *\|[^;&|]*--(?:password-stdin|with-token)`),
-		lazy(`(?:^|\s)--?` + name + `[ \t]+` + value),
-		lazy(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
-		lazy(`(?:^|[^\w.-])` + name + `: +` + headerValue),
-		lazy(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
-		lazy(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
-		lazy(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
-		lazy(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
-		lazy(`\b(?:mysql|mariadb|sshpass|login)\w*\s(?:[^;&|]*\s)?-p ?` + value),
-		lazy(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
+		lazy.Regexp(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
+		lazy.Regexp(`(?:^|[;&|] *)\w+=` + value + `[\s;&]`),
+		lazy.Regexp(`\bexport +\w+=` + value),
+		lazy.Regexp(`(?:^|[^\w.-])` + name + `=` + value),
+		lazy.Regexp(`\bset +(?:\S*[/:])?` + name + ` +` + value),
+		lazy.Regexp(`\bsecret +set\s(?:[^;&|]*\s)?(?:-b|--body)[ =]*` + value),
+		lazy.Regexp(`\b(?:echo|printf) +([^;&|]*[^\s;&|]) *\|[^;&|]*--(?:password-stdin|with-token)`),
+		lazy.Regexp(`(?:^|\s)--?` + name + `[ \t]+` + value),
+		lazy.Regexp(`(?:^|[^\w.-])` + name + `\\?["']\s*[:=]\s*\\?["']?` + headerValue),
+		lazy.Regexp(`(?:^|[^\w.-])` + name + `: +` + headerValue),
+		lazy.Regexp(`(?:^|\s)` + header + `[ =]*["'][\w-]+: *` + headerValue),
+		lazy.Regexp(`(?:^|\s)` + header + `[ =]*[\w-]+: *` + value),
+		lazy.Regexp(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
+		lazy.Regexp(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
+		lazy.Regexp(`\b(?:mysql|mariadb|sshpass|login)\w*\s(?:[^;&|]*\s)?-p ?` + value),
+		lazy.Regexp(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
 	}
 )
-
-// lazy compiles a pattern on first use, since most runs need none.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // IsName reports whether a key, a variable or a flag is named like one that holds a credential.
 func IsName(text string) bool { return credentialName().MatchString(text) }

@@ -2,7 +2,6 @@
 package settings
 
 import (
-	"path/filepath"
 	"strings"
 
 	"claude-preflight/preflight/internal/jsontree"
@@ -70,12 +69,5 @@ func (f *File) At(path string) *jsontree.Node { return f.Root.Get(strings.Split(
 
 // DirectoryPath returns the absolute path that claude makes of an additional directory.
 func (e *Entry) DirectoryPath() string {
-	path := strings.TrimSpace(e.Text)
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return filepath.Join(e.At.Home, path[1:])
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(e.At.Start, path)
+	return source.ResolveTilde(e.At.Home, e.At.Start, strings.TrimSpace(e.Text))
 }

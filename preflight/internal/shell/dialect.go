@@ -26,7 +26,7 @@ func IsUnfinished(line string) bool {
 
 // Bashism returns the first construct in line that a POSIX shell lacks, or "".
 func Bashism(line string) string {
-	file := parse(line)
+	file := Parse(line)
 	if file == nil {
 		return ""
 	}

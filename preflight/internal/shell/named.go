@@ -50,7 +50,7 @@ type namer struct {
 }
 
 func (n *namer) line(text string) {
-	file := parse(strings.ReplaceAll(text, unknown, "${unknown_value}"))
+	file := Parse(strings.ReplaceAll(text, unknown, "${unknown_value}"))
 	if file == nil || n.depth > maxNesting {
 		n.Doubt = "it cannot be read as a shell command"
 		n.mention(text)

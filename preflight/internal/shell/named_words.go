@@ -2,10 +2,11 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"claude-preflight/preflight/internal/lazy"
+	"claude-preflight/preflight/internal/source"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,9 +20,7 @@ const (
 	TopLevel = "git rev-parse --show-toplevel"
 )
 
-var braced = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
-})
+var braced = lazy.Regexp(`\$\{(\w+)(?::-([^}]*))?\}`)
 
 // substitute fills in ${NAME} and ${NAME:-default}, as claude does where no shell is involved.
 func (n *namer) substitute(text string) string {
@@ -124,10 +123,7 @@ func (n *namer) path(word string) string {
 	if len(word) > maxPathLength || len(n.dir) > maxPathLength {
 		return unknown
 	}
-	if filepath.IsAbs(word) {
-		return filepath.Clean(word)
-	}
-	return filepath.Join(n.dir, word)
+	return source.Resolve(n.dir, word)
 }
 
 // code adds a word that is run.

@@ -2,14 +2,14 @@ package shell
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
+	"claude-preflight/preflight/internal/source"
 )
 
 // Need is a call of a program that a hook makes every time, and has no fallback for.
@@ -24,10 +24,8 @@ type Need struct {
 }
 
 // adapts finds the signs of a line that looks for its programs first, or changes where they are found.
-var adapts = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
-		`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|BASH_ENV|CLAUDE_\w+_(?:DIR|ROOT))\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
-})
+var adapts = lazy.Regexp(`\b(?:command +-[vV]|which|type|hash|source|eval|alias|trap|function|pushd)\s|` +
+	`(?:\[|test) +(?:! +)?-[xferds] |\b(?:PATH|HOME|BASH_ENV|CLAUDE_\w+_(?:DIR|ROOT))\+?=|\(\)|(?:^|[;&|\n])\s*\.\s`)
 
 var builtins = strings.Fields(`: . [ break builtin cd command continue disown echo exec exit false getopts jobs kill
 	mapfile popd printf pwd read readarray return set shift shopt test times true ulimit umask unalias unset wait`)
@@ -71,7 +69,7 @@ type needWalk struct {
 }
 
 func (w *needWalk) line(line string, decides bool) {
-	file := parse(line)
+	file := Parse(line)
 	if file != nil && !adapts().MatchString(line) {
 		w.statements(file.Stmts, decides)
 	}
@@ -159,7 +157,7 @@ func (w *needWalk) changeDir(args []string) {
 		w.dir = ""
 		return
 	}
-	w.dir = Call{Dir: w.dir}.Path(args[0])
+	w.dir = source.Resolve(w.dir, args[0])
 	w.anchored = w.anchored || filepath.IsAbs(args[0])
 }
 

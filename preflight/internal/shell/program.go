@@ -77,18 +77,19 @@ func (m Machine) knows(path string) bool { return m.Only == "" || source.Within(
 
 // has reports whether a program may be there for a process in dir.
 func (m Machine) has(dir, program string) bool {
-	at := Call{Dir: dir}
 	if m.Only != "" {
 		return true
 	}
 	if strings.Contains(program, "/") {
-		return !isAbsent(at.Path(program))
+		return !isAbsent(source.Resolve(dir, program))
 	}
 	entries := filepath.SplitList(m.PathList)
 	if len(entries) == 0 {
 		entries = filepath.SplitList(defaultPath)
 	}
-	return slices.ContainsFunc(entries, func(entry string) bool { return probe.LookPath(program, at.Path(entry)) != "" })
+	return slices.ContainsFunc(entries, func(entry string) bool {
+		return probe.LookPath(program, source.Resolve(dir, entry)) != ""
+	})
 }
 
 func (m Machine) executableFault(call Call) *Fault {

@@ -2,8 +2,9 @@
 package shell
 
 import (
-	"path/filepath"
 	"strings"
+
+	"claude-preflight/preflight/internal/source"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -27,19 +28,14 @@ type Call struct {
 }
 
 // Path resolves a word against the directory that the call runs in.
-func (c Call) Path(word string) string {
-	if filepath.IsAbs(word) {
-		return filepath.Clean(word)
-	}
-	return filepath.Join(c.Dir, word)
-}
+func (c Call) Path(word string) string { return source.Resolve(c.Dir, word) }
 
 // IsCompound reports whether line is certainly more than one command.
 func IsCompound(line string) bool {
 	if !strings.ContainsAny(line, "|&;") {
 		return false
 	}
-	file := parse(line)
+	file := Parse(line)
 	if file == nil || len(file.Stmts) == 0 {
 		return false
 	}
@@ -53,7 +49,8 @@ func Quote(text string) string {
 	return quoted
 }
 
-func parse(line string) *syntax.File {
+// Parse returns nil for a line that is not valid in bash, or is too long to read.
+func Parse(line string) *syntax.File {
 	if len(line) > maxLength {
 		return nil
 	}

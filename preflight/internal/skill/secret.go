@@ -1,17 +1,14 @@
 package skill
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/source"
 )
 
-var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:env|headers|args)['"]?\s*:`)
-})
+var mention = lazy.Regexp(`(?i)\b(?:env|headers|args)['"]?\s*:`)
 
 // secretSpans returns the places in frontmatter that may hold credentials. It goes by lines and their indentation,
 // so that it works on broken YAML too.

@@ -29,6 +29,34 @@ func Within(dir, path string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
+// Resolve returns the clean path that a process in dir means by path. It follows no links.
+func Resolve(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// ResolveTilde is like [Resolve], but takes a leading ~ for the home directory.
+func ResolveTilde(home, dir, path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return Resolve(dir, path)
+}
+
+// Exists reports whether something is at path, if only a link to nothing.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsDir reports whether path is a folder, or a link to one.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 // Physical resolves the links in as much of path as exists.
 func Physical(path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
