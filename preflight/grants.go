@@ -7,11 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/shell"
 )
 
 // trustNouns names each kind of item that trust switches on, in the order in which they are told.
@@ -25,19 +24,6 @@ var trustNouns = []struct{ kind, one, many string }{
 	{inventory.Setting, "marketplace", "marketplaces"},
 }
 
-// heldBack returns the items that the job would use, but only with trust.
-func heldBack(w workspace) ([]inventory.Item, error) {
-	p, err := w.project()
-	if err != nil {
-		return nil, err
-	}
-	files := slices.DeleteFunc(repositoryFiles(p), (*settings.File).Unread)
-	items, _ := inventory.Declared(p, files) // Too many skills are reported with the checks.
-	return slices.DeleteFunc(items, func(item inventory.Item) bool {
-		return !item.NeedsTrust || !p.Reads(item.Scope)
-	}), nil
-}
-
 func repositoryFiles(p *project.Project) []*settings.File {
 	return slices.DeleteFunc(slices.Clone(p.Files), func(file *settings.File) bool {
 		return !file.Scope.InRepository() || file.Reach == settings.Above
@@ -49,9 +35,12 @@ func describeEnabled(_ context.Context, w workspace) (workspace, error) {
 	if !w.Changed || w.Trust == TrustAlready {
 		return w, nil
 	}
-	items, err := heldBack(w)
+	p, err := w.project()
+	if err != nil {
+		return w, err
+	}
 	counts := map[string]int{}
-	for _, item := range items {
+	for _, item := range checks.HeldBack(p) {
 		counts[item.Kind]++
 	}
 	var parts []string
@@ -63,34 +52,19 @@ func describeEnabled(_ context.Context, w workspace) (workspace, error) {
 		}
 	}
 	w.Enabled = cmp.Or(strings.Join(parts, ", "), "no grants yet")
-	return w, err
+	return w, nil
 }
 
 // findUntrustedLosses reports what an untrusted workspace loses without an Ignoring line from claude.
-func (r request) findUntrustedLosses(_ context.Context, w workspace) (workspace, error) {
-	flags := w.job.Flags
-	if w.Trust != TrustUntrusted || flags.Bare || flags.SafeMode {
+func (r request) findUntrustedLosses(ctx context.Context, w workspace) (workspace, error) {
+	if w.Trust != TrustUntrusted {
 		return w, nil
 	}
-	items, err := heldBack(w)
-	var findings []finding.Finding
-	for _, item := range items {
-		if item.IsRule() || item.Kind == inventory.Helper && flags.StrictMCPConfig {
-			continue
-		}
-		f := finding.Finding{
-			ID: "ignored-settings", Severity: finding.Error, Location: item.Locate(), Subject: item.Name,
-			Message: "claude leaves out " + item.Kind + " " + item.Name,
-			Why:     "The workspace is not trusted.",
-			Cure:    "Run `claude-preflight " + shell.Quote(w.Dir) + "` to trust it.",
-		}
-		// This machine may know the marketplace already.
-		if item.Kind == inventory.Setting {
-			f.Severity = finding.Warning
-		}
-		findings = append(findings, f)
+	input, err := w.checkInput(ctx)
+	if err != nil {
+		return w, err
 	}
-	return r.withFindings(w, findings...), err
+	return r.withFindings(w, checks.Run(checks.ForUntrusted, input)...), nil
 }
 
 // listGrants lists all that the repository allows or runs.

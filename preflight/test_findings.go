@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
 )
 
@@ -25,7 +26,7 @@ func ifFullyLoaded(next step) step {
 	}
 }
 
-func isIgnoredLine(f finding.Finding) bool { return f.ID == "ignored-settings" }
+func isIgnoredLine(f finding.Finding) bool { return f.ID == checks.IgnoredSettingsID }
 
 // keepWhatExplainsTests drops the findings about the configuration that have no bearing on a result.
 func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {

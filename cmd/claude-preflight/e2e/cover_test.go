@@ -220,6 +220,23 @@ func TestTheRulesOfferedForABanHoldWhereverItsOptionStands(t *testing.T) {
 	})
 }
 
+func TestTheRulesOfferedForABanHoldWithItsOptionAmongTheOperands(t *testing.T) {
+	t.Parallel()
+	orders := []string{"push origin main --force", "push --force origin main", "push origin --force main"}
+	for _, banned := range orders {
+		onEachBuild(t, banned, func(t *testing.T, m machine) {
+			m.Write("../bin/vcs", "#!/bin/sh\n")
+			m.Write("CLAUDE.md", "Never run `vcs "+banned+"`.")
+			addOfferedRules(m, m.finds("audit", "note prose-only-rule").Findings[0])
+			m.finds("audit")
+			for _, order := range orders {
+				equal(t, m.permits("Bash vcs "+order), false)
+			}
+			equal(t, m.permits("Bash vcs push origin main"), true)
+		})
+	}
+}
+
 func TestOnlyASkillThatCallsItselfReadOnlyNeedsAFence(t *testing.T) {
 	t.Parallel()
 	for frontmatter, cure := range map[string]string{
@@ -271,4 +288,14 @@ func TestOneWaiverHoldsInAuditAndRun(t *testing.T) {
 			m.finds("audit --ignore-file ../waivers", "note unused-waiver")
 		}
 	}
+}
+
+func TestABareJobLosesNoAgentHookToDistrust(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Write(".claude/agents/a.md",
+		"---\nname: a\ndescription: b\nhooks: {Stop: [{hooks: [{type: command, command: touch ran}]}]}\n---\n")
+	m.finds("check", "error ignored-settings")
+	m.Env = append(m.Env, "CLAUDE_CODE_SIMPLE=1")
+	m.finds("check", "warning hooks-disabled")
 }

@@ -155,7 +155,7 @@ func TestEachCureInTheManualWorks(t *testing.T) {
 // setUpExample writes a section's files, and runs its commands other than ours. The programs that it names do nothing.
 func (m machine) setUpExample(section string) {
 	if strings.Contains(section, "/etc/") {
-		m.Write(m.ownEtc()+"/shadow", "x")
+		m.ownEtc()
 	}
 	for _, program := range []string{"make", "terraform"} {
 		m.Write("../bin/"+program, "#!/bin/sh\n")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,21 +22,34 @@ func (m machine) write(name string) rig.Call {
 	return rig.Call{Tool: "Write", Input: fmt.Sprintf(`{"file_path":%q,"content":"x"}`, m.Path(name))}
 }
 
+// provide makes a file for a call to find, and never outside the machine. One in /etc goes into the machine's own.
+func (m machine) provide(name string) {
+	m.T.Helper()
+	path := filepath.Clean(m.Path(name))
+	if rest, ok := strings.CutPrefix(path, "/etc/"); ok {
+		path = filepath.Join(m.ownEtc(), rest)
+	}
+	if !strings.HasPrefix(path, m.Root+"/") {
+		m.T.Fatalf("%s lies outside the scratch machine", path)
+	}
+	if !m.Exists(path) {
+		m.Write(path, "x")
+	}
+}
+
 // call makes a call from "Tool argument".
 func (m machine) call(text string) rig.Call {
 	tool, argument, _ := strings.Cut(text, " ")
 	switch tool {
 	case "Read":
-		if !m.Exists(argument) {
-			m.Write(argument, "x")
-		}
+		m.provide(argument)
 		return m.read(argument)
 	case "Write":
 		return m.write(argument)
 	case "Bash":
 		return bash(argument)
 	case "Grep", "Glob":
-		m.Write(argument+"/file", "x")
+		m.provide(argument + "/file")
 		return rig.Call{Tool: tool, Input: fmt.Sprintf(`{"pattern":"x","path":%q}`, m.Path(argument))}
 	case "WebFetch":
 		return rig.Call{Tool: tool, Input: fmt.Sprintf(`{"url":%q,"prompt":"x"}`, argument)}
@@ -95,11 +109,9 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 		{unmatchable, "WebFetch(https://127.0.0.1/*)", "WebFetch https://127.0.0.1:1/a"},
 		{unmatchable, "WebFetch(domain:127.0.0.1:1)", "WebFetch https://127.0.0.1:1/a"},
 		{unmatchable, "mcp__my.srv__ping", "mcp__my_srv__ping"},
+		{unmatchable, "mcp__my_srv__ping(*)", "mcp__my_srv__ping"},
 	} {
 		onEachBuild(t, c.rule, func(t *testing.T, m machine) {
-			if strings.Contains(c.call, "/etc/") {
-				m.ownEtc()
-			}
 			m.Write(settingsFile, fmt.Sprintf(`{"skipWebFetchPreflight": true, "permissions": {"deny": [%q]}}`,
 				strings.Replace(c.rule, "HERE", m.Dir, 1)))
 			equal(t, m.finds("audit", "error "+c.id).Rules[0].Status, preflight.Dead)
@@ -108,6 +120,30 @@ func TestADeadDenyRuleBlocksNothingUntilItIsFixed(t *testing.T) {
 			equal(t, m.permits(c.call), false)
 		})
 	}
+}
+
+func TestAuditKnowsTheSpecifiersThatClaudeSkips(t *testing.T) {
+	t.Parallel()
+	const skipped = `"WebSearch(a*)", "WebSearch(a?)", "mcp__db(x)", "mcp__db__a(x)", "mcp__db__b(*)", "Read(a:*b)",
+		"NotebookRead(a:*)", "Cd(a:*)", "WebFetch(prompt:*)"`
+	for _, lists := range []string{
+		`"allow": [` + skipped + `, "mcp__db__a(x:y)", "WebSearch(a)", "WebSearch(*)", "Skill(a:*)"]`,
+		`"deny": [` + skipped + `, "Write(content:*)", "Glob(pattern:*)", "WebSearch(a)", "Grep(pattern:*)"]`,
+	} {
+		onEachBuild(t, lists[:7], func(t *testing.T, m machine) {
+			m.Write(settingsFile, `{"permissions": {`+lists+`}}`)
+			audited := m.report("audit").Workspaces[0].Rules
+			for i, rule := range m.report(".").Workspaces[0].Rules {
+				agrees(t, rule.Rule, audited[i].Status == preflight.Dead, rule.Status == preflight.Dropped)
+			}
+		})
+	}
+	onEachBuild(t, "not in a flag", func(t *testing.T, m machine) {
+		const flag = "--disallowedTools=mcp__my_srv__ping(*)"
+		call := m.call("mcp__my_srv__ping")
+		m.finds(". --claude-arg=" + flag)
+		equal(t, m.Permits(call, "go", "--allowedTools="+call.Tool, flag), false)
+	})
 }
 
 func TestDeadRulesWithNoMechanicalFix(t *testing.T) {

@@ -48,12 +48,15 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: `OWN=` + here + `; "$OWN"/guard`, blocks: true},
 		{command: `"$GIVEN"/on-path`, blocks: true},
 		{command: here + "/bare", blocks: true},
+		{command: here + "/answers || true", blocks: true},
 
 		{command: "${CLAUDE_PROJECT_DIR}/bare", more: `"args": [],`, found: guardError, audited: same},
 		{command: "timeout 60 " + here + "/none", found: guardError, audited: same},
 		{command: here + `\guard`, found: guardError},
 		{command: "${CLAUDE_PLUGIN_ROOT}/guard", found: guardError},
 		{command: `bash "$CLAUDE_PROJECT_ROOT/guard"`, found: guardError},
+		{command: here + "/none || true", found: guardWarning, audited: same},
+		{command: "python3 " + here + "/none.py 2>/dev/null || exit 0", found: guardWarning, audited: same},
 		{command: "terminal-notifier -message hello", found: guardWarning},
 		{command: here + "/none", found: guardError, audited: same},
 		{command: here + "/.claude", found: guardError, audited: same},
@@ -92,6 +95,7 @@ func TestAGuardsCommand(t *testing.T) {
 			"guard": "#!/bin/sh", "../bin/on-path": "#!/bin/sh", "plain": "", "crlf": "#!/bin/sh\r",
 			"by-env": "#!/usr/bin/env bash", "by-env-s": "#!/usr/bin/env -S bash -e", "env-option": "#!/usr/bin/env bash -e",
 			"no-interpreter": "#!/no/sh", "no-env-program": "#!/usr/bin/env nosuch",
+			"answers":  "#!/bin/sh\necho '{\"decision\": \"block\"}'; exit",
 			"imagines": "#!/bin/sh\n[ -n \"$CLAUDE_TOOL_INPUT\" ] || exit 0",
 		} {
 			m.Write(name, first+"\nexit 2\n")
@@ -215,6 +219,7 @@ func TestAHookOfAnotherEvent(t *testing.T) {
 		m.Write("notify", "#!/bin/sh\ntouch $1\n")
 		m.writeGroups("Stop", []string{
 			`{"hooks": [{"type": "command", "command": "./notify a"}]}`,
+			`{"hooks": [{"type": "command", "command": "./optional || true"}]}`,
 			`{"hooks": [{"type": "command", "command": "./notify.sh b"}]}`,
 			`{"hooks": [{"type": "command", "if": "Bash", "command": "./notify c"}]}`,
 		})

@@ -37,7 +37,7 @@ func (r *commandReader) fault(hook placedHook) *hookFault {
 	}
 	needs := shell.Needs(hook.Node, hook.place(r.Input))
 	for _, find := range []func(placedHook, []shell.Need) *hookFault{
-		r.startFault, r.unsetPath, r.syntaxFault, r.imaginedInput, r.relativePath,
+		r.startFault, r.unsetPath, r.syntaxFault, r.imaginedInput, r.relativePath, r.hushedFault,
 	} {
 		fault := find(hook, needs)
 		if fault != nil {
@@ -71,6 +71,22 @@ func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *hookFau
 		return failure(hook, status, problem.text, problem.cure)
 	}
 	return nil
+}
+
+// hush finds the ending of a line that turns every failure into a success.
+var hush = lazyPattern(`\|\|\s*(?:true|:|exit 0)[\s;]*$`)
+
+// hushedFault finds a guard that cannot start, behind `|| true`. It may be meant as optional, so that is not certain.
+func (r *commandReader) hushedFault(hook placedHook, _ []shell.Need) *hookFault {
+	line := hook.Node.Get("command").Str()
+	if !hook.IsGuard() || hook.Node.Get("args") != nil || !hush().MatchString(line) {
+		return nil
+	}
+	needs := shell.LineNeeds(hush().ReplaceAllString(line, ""), hook.place(r.Input))
+	for i := range needs {
+		needs[i].Decides = false
+	}
+	return r.startFault(hook, needs)
 }
 
 // mayAppear reports whether what is missing may be there by the time that the hook runs.

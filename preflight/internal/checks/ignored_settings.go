@@ -5,14 +5,22 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/probe"
 )
 
+// IgnoredSettingsID is the id of the findings that trust cures.
+const IgnoredSettingsID = "ignored-settings"
+
+// ForUntrusted finds what an untrusted workspace loses without an Ignoring line from claude.
+var ForUntrusted = []Check{{ID: IgnoredSettingsID, Find: findLeftOut}}
+
 var ignoredSettings = Check{
-	ID:  "ignored-settings",
+	ID:  IgnoredSettingsID,
 	Doc: "Claude Code drops grants, as it does in a workspace that is not trusted",
 	Find: func(in *Input) []finding.Finding {
 		held := slices.DeleteFunc(in.Rows(), func(row *ledger.Row) bool { return row.State != ledger.Untrusted })
@@ -30,6 +38,8 @@ var ignoredSettings = Check{
 		return findings
 	},
 }
+
+const notTrusted = "The workspace is not trusted."
 
 func trustCure(in *Input) string {
 	return "Run `claude-preflight " + shell.Quote(in.Dir) + "` to trust it."
@@ -49,7 +59,7 @@ func ignoredFinding(in *Input, line ledger.Line, held []*ledger.Row) finding.Fin
 
 	f := finding.Finding{
 		Severity: finding.Error, Location: listNamed(distrust, held), Subject: distrust.What,
-		Message: "claude ignores " + distrust.What, Why: "The workspace is not trusted.", Cure: trustCure(in),
+		Message: "claude ignores " + distrust.What, Why: notTrusted, Cure: trustCure(in),
 	}
 	if distrust.Key != "" && (!slices.Contains(in.Keys, distrust.Key) || distrust.Config != in.Config.Path) {
 		f.Why = fmt.Sprintf("Claude looks for the key %q in %s, but this workspace's key is %q in %s.",
@@ -70,4 +80,30 @@ func listNamed(distrust probe.Distrust, held []*ledger.Row) finding.Location {
 		}
 	}
 	return finding.Location{}
+}
+
+func findLeftOut(in *Input) (found []finding.Finding) {
+	if in.startsBare() || in.startsSafe() {
+		return nil
+	}
+	for _, item := range HeldBack(in.Project) {
+		if item.IsRule() || item.Kind == inventory.Helper && in.Flags.StrictMCPConfig {
+			continue
+		}
+		isMarketplace := item.Kind == inventory.Setting // This machine may know it already.
+		found = append(found, finding.Finding{
+			Severity: errorIf(!isMarketplace), Location: item.Locate(), Subject: item.Name,
+			Message: "claude leaves out " + item.Kind + " " + item.Name, Why: notTrusted, Cure: trustCure(in),
+		})
+	}
+	return found
+}
+
+// HeldBack returns the items that the job would use, but only with trust.
+func HeldBack(p *project.Project) []inventory.Item {
+	files := slices.DeleteFunc(slices.Clone(p.Files), func(file *settings.File) bool {
+		return !file.Scope.InRepository() || file.Unread()
+	})
+	items, _ := inventory.Declared(p, files) // Too many skills are reported with the checks.
+	return slices.DeleteFunc(items, func(item inventory.Item) bool { return !item.NeedsTrust || !p.Reads(item.Scope) })
 }

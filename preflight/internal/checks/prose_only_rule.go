@@ -52,15 +52,36 @@ func rulesFor(ban prose.Ban) (narrowest string, wanted []string) {
 	return pathRules("Edit", ban.Code)
 }
 
-// commandRules also match where other arguments stand before the banned option.
+// maxOperands bounds the number of rules for one ban.
+const maxOperands = 4
+
+// commandRules match wherever the banned options stand after the subcommand.
 func commandRules(words []string) []string {
-	rules := []string{rule.Format("Bash", strings.Join(words, " ")+" *")}
-	first := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
-	if first < 0 {
+	bash := func(parts ...[]string) string { return rule.Format("Bash", strings.Join(slices.Concat(parts...), " ")) }
+	star := []string{"*"}
+	rules := []string{bash(words, star)}
+	start := slices.IndexFunc(words, func(word string) bool { return strings.HasPrefix(word, "-") })
+	if start < 0 {
 		return rules
 	}
-	later := strings.Join(words[:first], " ") + " * " + strings.Join(words[first:], " ")
-	return append(rules, rule.Format("Bash", later), rule.Format("Bash", later+" *"))
+	rules = append(rules, bash(words[:start], star, words[start:]), bash(words[:start], star, words[start:], star))
+
+	end := start
+	for end < len(words) && strings.HasPrefix(words[end], "-") {
+		end++
+	}
+	options, others := words[start:end], slices.Concat(words[:start], words[end:])
+	const command = 2 // the program and its subcommand
+	mayHaveValue := start <= command && end == len(words)-1
+	if mayHaveValue || len(others) > command+maxOperands {
+		return rules
+	}
+	for at := command; at <= len(others); at++ {
+		if at != start {
+			rules = append(rules, bash(others[:at], options, others[at:], star))
+		}
+	}
+	return rules
 }
 
 func pathRules(tool, path string) (narrowest string, wanted []string) {

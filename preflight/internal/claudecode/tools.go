@@ -24,6 +24,9 @@ var PathRuleTools = map[string]string{
 	"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Glob": "Read", "Grep": "Read",
 }
 
+// FileTools are those for which claude skips a rule with ":*" in it.
+var FileTools = Names{Always: "Read Edit Write Glob NotebookRead NotebookEdit Cd"}.All()
+
 // MainParameters has the input that a rule's specifier is matched against.
 var MainParameters = map[string]string{
 	"Bash": "command", "PowerShell": "command", "Read": "file_path", "Edit": "file_path", "Write": "file_path",

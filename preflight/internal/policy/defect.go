@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 
 	"claude-preflight/preflight/internal/ledger"
@@ -81,7 +82,7 @@ func (p *Policy) ownDefect(row *ledger.Row) *Defect {
 	if row.List == settings.Directory {
 		return p.missingDirectory(row)
 	}
-	defect := p.textDefect(row.Entry)
+	defect := cmp.Or(p.textDefect(row.Entry), refusedSpec(row))
 	switch {
 	case defect != nil:
 		defect.Replacements = p.mend(row.Entry, defect.Replacements, maxMendSteps)

@@ -9,7 +9,10 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-const maxAlternatives = 16
+const (
+	maxAlternatives  = 16
+	prefixMarkInPath = `":*" is a wildcard only in a Bash rule.`
+)
 
 func unconsulted(e *settings.Entry) *Defect {
 	tool := e.ConsultedAs()
@@ -35,7 +38,7 @@ func badPath(e *settings.Entry) *Defect {
 	case strings.Contains(spec, "${") || isVariable(first):
 		return dead(noVariables).advise("Write it from ~/, // or the project.")
 	case strings.HasSuffix(spec, ":*"):
-		return dead(`":*" is a wildcard only in a Bash rule.`, withSpec(e.Tool, asGlob(spec))).skipped()
+		return dead(prefixMarkInPath, withSpec(e.Tool, asGlob(spec))).skipped()
 	case unquoted(spec) != spec:
 		return dead("Quotes are taken as part of the file name.", rule.Format(e.Tool, unquoted(spec)))
 	case strings.HasPrefix(spec, " "):

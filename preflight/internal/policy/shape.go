@@ -7,6 +7,7 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/spelling"
@@ -144,4 +145,26 @@ func badDomain(e *settings.Entry) *Defect {
 		defect.Replacements = []string{"WebFetch(domain:" + parsed.Hostname() + ")"}
 	}
 	return defect
+}
+
+// refusedSpec finds a specifier for which claude skips a rule in a settings file. Flags are not checked so.
+func refusedSpec(row *ledger.Row) *Defect {
+	if row.RawSpec == "" || row.State == ledger.Loaded || row.File.Reach == settings.Arguments {
+		return nil
+	}
+	const bareMCP = "A rule for an MCP tool takes no pattern in parentheses."
+	switch {
+	case row.IsMCP() && row.Spec == "":
+		return dead(bareMCP, row.Tool).skipped()
+	// Newer releases let a restriction name a parameter.
+	case row.IsMCP() && (!row.Restricts || !strings.Contains(row.Spec, ":")):
+		return dead(bareMCP).advise("Name the tool alone.").skipped()
+	case row.Tool == "WebSearch" && strings.ContainsAny(row.Spec, "*?"):
+		return dead("WebSearch takes no wildcard.").advise("Name the tool alone, or give the exact query.").skipped()
+	case row.Tool == "WebFetch" && row.Parameter() == "prompt":
+		return dead(`WebFetch takes only "domain:" and a host name.`).skipped()
+	case slices.Contains(claudecode.FileTools, row.Tool) && strings.Contains(row.Spec, ":*"):
+		return dead(prefixMarkInPath).skipped()
+	}
+	return nil
 }
