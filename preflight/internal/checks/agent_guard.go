@@ -71,7 +71,7 @@ func guardsIn(hooks *jsontree.Node) *jsontree.Node {
 }
 
 func isFaultyEvent(event *jsontree.Node) bool {
-	return isMalformedEvent(event) || !slices.Contains(claudecode.HookEvents.All(), event.Key)
+	return isMalformedEvent(event) || !slices.Contains(claudecode.HookEvents, event.Key)
 }
 
 func isMalformedEvent(event *jsontree.Node) bool {

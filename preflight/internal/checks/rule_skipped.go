@@ -66,7 +66,7 @@ func skippedHook(file *settings.File, complaint probe.Complaint) []finding.Findi
 	if node.Key == event {
 		f.Alias = finding.Name{ID: unknownKeyID, Subject: event}
 	}
-	meant := spelling.LikelyMeant(event, claudecode.HookEvents.All())
+	meant := spelling.LikelyMeant(event, claudecode.HookEvents)
 	if meant != "" {
 		event = meant
 		f.Location = file.Locate(node.KeySpan)

@@ -1,5 +1,7 @@
 package claudecode
 
+import "strings"
+
 // The keys in claude's config that record the answer to a dialog of a terminal session. None is documented.
 const (
 	OnboardedKey = "hasCompletedOnboarding"
@@ -39,10 +41,8 @@ const (
 )
 
 // ProviderSwitches are the variables that send requests to a cloud provider, so that no API key is asked about.
-var ProviderSwitches = Names{
-	Always: `CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX CLAUDE_CODE_USE_FOUNDRY CLAUDE_CODE_USE_MANTLE
-		CLAUDE_CODE_USE_ANTHROPIC_AWS`,
-}.All()
+var ProviderSwitches = strings.Fields(`CLAUDE_CODE_USE_BEDROCK CLAUDE_CODE_USE_VERTEX CLAUDE_CODE_USE_FOUNDRY
+	CLAUDE_CODE_USE_MANTLE CLAUDE_CODE_USE_ANTHROPIC_AWS`)
 
 // AddedInstructionsVariable makes claude read CLAUDE.md in each --add-dir too. A repository's settings cannot set it.
 const AddedInstructionsVariable = "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"
@@ -54,6 +54,5 @@ const (
 )
 
 // UnimportedExtensions are common endings of files that CLAUDE.md cannot import, since they are not text.
-var UnimportedExtensions = Names{
-	Always: ".png .jpg .jpeg .gif .webp .ico .svg .pdf .zip .gz .tar .mp3 .mp4 .docx .xlsx .pptx",
-}.All()
+var UnimportedExtensions = strings.Fields(`.png .jpg .jpeg .gif .webp .ico .svg .pdf .zip .gz .tar .mp3 .mp4
+	.docx .xlsx .pptx`)

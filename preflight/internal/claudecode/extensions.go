@@ -1,5 +1,7 @@
 package claudecode
 
+import "strings"
+
 // The first release that is known to have each behaviour of hooks and agents.
 const (
 	// MatcherHyphens takes a matcher with a hyphen as a name. Before, it was a pattern.
@@ -16,21 +18,19 @@ const (
 const SyncPluginsVariable = "CLAUDE_CODE_SYNC_PLUGIN_INSTALL"
 
 // ToolEvents are the hook events whose matcher and "if" are about a tool call.
-var ToolEvents = Names{Always: "PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied"}.All()
+var ToolEvents = strings.Fields("PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied")
 
 // ImaginedHookVariables are read by many hooks, and set by no release.
-var ImaginedHookVariables = Names{
-	Always: "CLAUDE_TOOL_INPUT CLAUDE_TOOL_NAME CLAUDE_TOOL_OUTPUT CLAUDE_FILE_PATH",
-}.All()
+var ImaginedHookVariables = strings.Fields("CLAUDE_TOOL_INPUT CLAUDE_TOOL_NAME CLAUDE_TOOL_OUTPUT CLAUDE_FILE_PATH")
 
 // RemoteServerTypes are the types of MCP server that have a url in the place of a command.
-var RemoteServerTypes = Names{Always: "http streamable-http sse ws"}.All()
+var RemoteServerTypes = strings.Fields("http streamable-http sse ws")
 
 // ReservedServerNames belong to claude's own MCP servers. A declared server with such a name is skipped.
-var ReservedServerNames = Names{Always: "workspace claude-in-chrome computer-use"}.All()
+var ReservedServerNames = strings.Fields("workspace claude-in-chrome computer-use")
 
 // ForeignServerPrefixes start the names of servers that plugins, an account or GitHub's action bring.
-var ForeignServerPrefixes = Names{Always: "plugin_ claude_ai_ Claude_ github_"}.All()
+var ForeignServerPrefixes = strings.Fields("plugin_ claude_ai_ Claude_ github_")
 
 // BuiltInMarketplaces end the ids of plugins that need no installing.
-var BuiltInMarketplaces = Names{Always: "builtin inline skills-dir"}.All()
+var BuiltInMarketplaces = strings.Fields("builtin inline skills-dir")

@@ -34,19 +34,16 @@ var DisplayValues = map[string]string{
 }
 
 // DisplayKeys are the keys of [DisplayValues].
-var DisplayKeys = Names{Always: strings.Join(slices.Sorted(maps.Keys(DisplayValues)), " ")}
+var DisplayKeys = slices.Sorted(maps.Keys(DisplayValues))
 
 // HarmlessFields only describe a skill, a command or an agent. A lock records all frontmatter but these.
-var HarmlessFields = Names{
-	Always: "description when_to_use argument-hint color license version author compatibility metadata",
-}.All()
+var HarmlessFields = strings.Fields(`description when_to_use argument-hint color license version author
+	compatibility metadata`)
 
 // PlainPrograms are those for which an exact allow rule approves no more than a wildcard does. For others it can:
 // claude holds back such commands as `eval` and `source`, unless a rule has the very text.
-var PlainPrograms = Names{
-	Always: `git gh make just npm npx pnpm yarn bun node go cargo python python3 pytest uv pip ruff mvn gradle dotnet
-		bundle docker`,
-}.All()
+var PlainPrograms = strings.Fields(`git gh make just npm npx pnpm yarn bun node go cargo python python3 pytest
+	uv pip ruff mvn gradle dotnet bundle docker`)
 
 // FenceValues has the settings that only take something away, each with a pattern for the values that do.
 // A path that ends in [] stands for an item of that list.
@@ -65,37 +62,32 @@ var FenceValues = map[string]string{
 }
 
 // GrantLists are the settings in which every item only gives something, so that a shorter list is tighter.
-var GrantLists = Names{
-	Always: `enabledMcpjsonServers sandbox.excludedCommands sandbox.filesystem.allowRead sandbox.filesystem.allowWrite
-		sandbox.network.allowedDomains sandbox.network.allowUnixSockets sandbox.network.allowMachLookup`,
-}.All()
+var GrantLists = strings.Fields(`enabledMcpjsonServers sandbox.excludedCommands sandbox.filesystem.allowRead
+	sandbox.filesystem.allowWrite sandbox.network.allowedDomains sandbox.network.allowUnixSockets
+	sandbox.network.allowMachLookup`)
 
 // GroupKeys are the settings whose members are independent of each other.
-var GroupKeys = Names{
-	Always: "permissions sandbox sandbox.filesystem sandbox.network enabledPlugins " + MarketplacesKey,
-}.All()
+var GroupKeys = []string{
+	"permissions", "sandbox", "sandbox.filesystem", "sandbox.network", "enabledPlugins", MarketplacesKey,
+}
 
 // MarketplacesKey is the setting that adds marketplaces. It counts only in a trusted workspace.
 const MarketplacesKey = "extraKnownMarketplaces"
 
 // GrantingKeys are the top-level settings, beside rules, hooks and helpers, that are known to grant or to bring code.
-var GrantingKeys = Names{
-	Always: MarketplacesKey + ` enabledPlugins pluginConfigs enableAllProjectMcpServers enabledMcpjsonServers sandbox
-		disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars autoMemoryDirectory`,
-}.All()
+var GrantingKeys = strings.Fields(MarketplacesKey + ` enabledPlugins pluginConfigs enableAllProjectMcpServers
+	enabledMcpjsonServers sandbox disableAllHooks agent allowedHttpHookUrls httpHookAllowedEnvVars
+	autoMemoryDirectory`)
 
 // PlainKeys are further settings and frontmatter fields whose values are no secret.
-var PlainKeys = Names{
-	Always: `model fallbackModel availableModels effortLevel outputStyle language cleanupPeriodDays attribution
-		permissions disableAutoMode disabledMcpjsonServers deniedMcpServers allowedMcpServers claudeMdExcludes worktree
-		plansDirectory name tools effort context skills memory isolation maxTurns paths shell arguments`,
-}.All()
+var PlainKeys = strings.Fields(`model fallbackModel availableModels effortLevel outputStyle language
+	cleanupPeriodDays attribution permissions disableAutoMode disabledMcpjsonServers deniedMcpServers
+	allowedMcpServers claudeMdExcludes worktree plansDirectory name tools effort context skills memory isolation
+	maxTurns paths shell arguments`)
 
 // PluginFolder marks the folder that holds it as a plugin or a marketplace.
 const PluginFolder = ".claude-plugin"
 
 // PluginParts are what claude reads in a plugin's folder, unless its manifest names more.
-var PluginParts = Names{
-	Always: PluginFolder + ` SKILL.md skills commands agents hooks bin monitors workflows output-styles
-		.mcp.json .lsp.json settings.json`,
-}.All()
+var PluginParts = strings.Fields(PluginFolder + ` SKILL.md skills commands agents hooks bin monitors workflows
+	output-styles .mcp.json .lsp.json settings.json`)

@@ -1,5 +1,7 @@
 package claudecode
 
+import "strings"
+
 // SmallestInputs has the least input that each tool accepts. MAIN stands for the JSON string that a rule is matched
 // against, and OLD and NEW for what an Edit replaces. It holds in every release.
 var SmallestInputs = map[string]string{
@@ -17,4 +19,4 @@ var SmallestInputs = map[string]string{
 }
 
 // OptInTools exist in a native build only if --tools or --allowedTools names them.
-var OptInTools = Names{Always: "Grep Glob"}.All()
+var OptInTools = strings.Fields("Grep Glob")

@@ -1,16 +1,15 @@
 package claudecode
 
-// SettingsModes are the values of permissions.defaultMode.
-var SettingsModes = Names{Always: "default acceptEdits plan auto dontAsk bypassPermissions"}.All()
+import "strings"
 
-// HookEvents are the keys under "hooks".
-var HookEvents = Names{
-	Always: `PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
-		UserPromptExpansion SessionStart SessionEnd Stop StopFailure SubagentStart SubagentStop PreCompact PostCompact
-		PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult
-		ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged MessageDisplay`,
-	"2.1.246": "DirectoryAdded",
-}
+// SettingsModes are the values of permissions.defaultMode.
+var SettingsModes = strings.Fields("default acceptEdits plan auto dontAsk bypassPermissions")
+
+// HookEvents are the keys under "hooks". DirectoryAdded is known from 2.1.246.
+var HookEvents = strings.Fields(`PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit
+	UserPromptExpansion SessionStart SessionEnd Stop StopFailure SubagentStart SubagentStop PreCompact PostCompact
+	PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation ElicitationResult
+	ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged MessageDisplay DirectoryAdded`)
 
 // HookFields has, for each type of hook, the field that it cannot do without.
 var HookFields = map[string]string{
@@ -24,7 +23,7 @@ var PermissionKeys = map[string][]string{
 	"permissions": {
 		"allow", "ask", "deny", "additionalDirectories", "defaultMode", "disableBypassPermissionsMode", "disableAutoMode",
 	},
-	"hooks":   HookEvents.All(),
+	"hooks":   HookEvents,
 	"sandbox": {"enabled", "failIfUnavailable", "allowUnsandboxedCommands"},
 }
 
@@ -32,39 +31,32 @@ var PermissionKeys = map[string][]string{
 const RulesOnlyKey = "allowManagedPermissionRulesOnly"
 
 // ManagedOnlyKeys count only in managed settings. Each is a path of keys.
-var ManagedOnlyKeys = Names{
-	Always: RulesOnlyKey + ` allowManagedHooksOnly strictPluginOnlyCustomization disableSideloadFlags
-		requiredMinimumVersion requiredMaximumVersion
-		allowManagedMcpServersOnly allowAllClaudeAiMcps
-		strictKnownMarketplaces blockedMarketplaces pluginSuggestionMarketplaces pluginTrustMessage
-		disableCommandPluginSources allowedChannelPlugins channelsEnabled
-		sandbox.filesystem.allowManagedReadPathsOnly sandbox.network.allowManagedDomainsOnly
-		sandbox.bwrapPath sandbox.socatPath
-		forceRemoteSettingsRefresh parentSettingsBehavior policyHelper wslInheritsWindowsSettings`,
-}.All()
+var ManagedOnlyKeys = strings.Fields(RulesOnlyKey + ` allowManagedHooksOnly strictPluginOnlyCustomization
+	disableSideloadFlags requiredMinimumVersion requiredMaximumVersion allowManagedMcpServersOnly
+	allowAllClaudeAiMcps strictKnownMarketplaces blockedMarketplaces pluginSuggestionMarketplaces
+	pluginTrustMessage disableCommandPluginSources allowedChannelPlugins channelsEnabled
+	sandbox.filesystem.allowManagedReadPathsOnly sandbox.network.allowManagedDomainsOnly sandbox.bwrapPath
+	sandbox.socatPath forceRemoteSettingsRefresh parentSettingsBehavior policyHelper wslInheritsWindowsSettings`)
 
 // HookDroppingKeys are the managed settings that drop the hooks of all other files.
-var HookDroppingKeys = Names{Always: "allowManagedHooksOnly disableAllHooks strictPluginOnlyCustomization"}.All()
+var HookDroppingKeys = strings.Fields("allowManagedHooksOnly disableAllHooks strictPluginOnlyCustomization")
 
 // PersonalKeys do not count in a repository's settings.
-var PersonalKeys = Names{Always: "autoMode"}.All()
+var PersonalKeys = strings.Fields("autoMode")
 
 // HelperKeys are the settings whose value is a command that claude runs. Each is a path of keys.
-var HelperKeys = Names{
-	Always: `apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh otelHeadersHelper proxyAuthHelper
-		processWrapper statusLine.command subagentStatusLine.command fileSuggestion.command`,
-}.All()
+var HelperKeys = strings.Fields(`apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh
+	otelHeadersHelper proxyAuthHelper processWrapper statusLine.command subagentStatusLine.command
+	fileSuggestion.command`)
 
 // A wrong type at one of these paths of keys makes every release discard the file.
 // People make these mistakes; it is not a schema.
 var (
-	ObjectKeys  = Names{Always: "permissions env sandbox"}.All()
-	ListKeys    = Names{Always: "permissions.allow permissions.ask permissions.deny"}.All()
-	StringKeys  = Names{Always: "model apiKeyHelper"}.All()
-	BooleanKeys = Names{
-		Always: `sandbox.enabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy
-			alwaysThinkingEnabled respectGitignore`,
-	}.All()
+	ObjectKeys  = strings.Fields("permissions env sandbox")
+	ListKeys    = strings.Fields("permissions.allow permissions.ask permissions.deny")
+	StringKeys  = strings.Fields("model apiKeyHelper")
+	BooleanKeys = strings.Fields(`sandbox.enabled disableAllHooks enableAllProjectMcpServers includeCoAuthoredBy
+		alwaysThinkingEnabled respectGitignore`)
 )
 
 // MaxSettingsSize is the size of the largest settings file that claude loads.

@@ -1,9 +1,9 @@
 // Package claudecode holds what we know about Claude Code and cannot ask it: its tools, modes, keys and events,
 // and the behaviour that differs between releases. To follow a new release, edit these tables and nothing else.
+// A fact that names no release holds in every one that we support.
 package claudecode
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +14,6 @@ type Version string
 
 // The first release with each behaviour.
 const (
-	// Always stands for a fact that holds in every release that we support.
-	Always Version = "0"
 	// Oldest prints the warning about an unknown tool, without which no probe is complete.
 	Oldest Version = "2.1.166"
 	// ReadDenyStopsWrites lets a Read deny rule stop the Edit and Write tools too.
@@ -47,20 +45,3 @@ func (v Version) numbers() []int {
 	}
 	return numbers
 }
-
-// Names is a table of names, each listed under the first release that is known to have it.
-type Names map[Version]string
-
-// In returns the names that the release has. An unknown release is taken to be the newest.
-func (n Names) In(version Version) []string {
-	var names []string
-	for _, since := range slices.Sorted(maps.Keys(n)) {
-		if !version.Lacks(since) {
-			names = append(names, strings.Fields(n[since])...)
-		}
-	}
-	return names
-}
-
-// All returns the names of every release.
-func (n Names) All() []string { return n.In("") }

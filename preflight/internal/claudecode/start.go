@@ -42,19 +42,19 @@ func (v Version) LacksAutoMode(model string) bool {
 }
 
 // BuiltInAgents can be the session's agent with no file.
-var BuiltInAgents = Names{Always: "claude claude-code-guide Explore general-purpose Plan statusline-setup"}.All()
+var BuiltInAgents = strings.Fields("claude claude-code-guide Explore general-purpose Plan statusline-setup")
 
 // ReadOnlyAgents are the built-in agents that lack the WritingTools.
 var (
-	ReadOnlyAgents = Names{Always: "Explore Plan"}.All()
-	WritingTools   = Names{Always: "Edit MultiEdit NotebookEdit Write"}.All()
+	ReadOnlyAgents = strings.Fields("Explore Plan")
+	WritingTools   = strings.Fields("Edit MultiEdit NotebookEdit Write")
 )
 
 // BareTools are the only built-in tools under --bare.
-var BareTools = Names{Always: "Bash Edit Read"}.All()
+var BareTools = strings.Fields("Bash Edit Read")
 
 // UnrestrictedTools are left out under --restricted, unless --tools names them.
-var UnrestrictedTools = Names{Always: "Bash PowerShell Monitor WebFetch"}.All()
+var UnrestrictedTools = strings.Fields("Bash PowerShell Monitor WebFetch")
 
 // CommandTools are the tools that Bash rules govern.
-var CommandTools = Names{Always: "Bash Monitor"}.All()
+var CommandTools = strings.Fields("Bash Monitor")

@@ -1,17 +1,18 @@
 package claudecode
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Tools are the built-in tools that rules name, past ones included. Newer releases have more.
 // Of two that a misspelling resembles, the earlier is taken to be meant.
-var Tools = Names{
-	Always: `Bash Read Edit Write Glob Grep WebFetch WebSearch Agent Task Skill
-		Artifact AskUserQuestion BashOutput Cd CronCreate CronDelete CronList EndConversation EnterPlanMode
-		EnterWorktree ExitPlanMode ExitWorktree KillBash KillShell LS LSP ListAgents ListMcpResourcesTool Monitor
-		MultiEdit NotebookEdit NotebookRead PowerShell PushNotification ReadMcpResourceTool RemoteTrigger
-		ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide SlashCommand TaskCreate TaskGet
-		TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WaitForMcpServers Workflow`,
-}.All()
+var Tools = strings.Fields(`Bash Read Edit Write Glob Grep WebFetch WebSearch Agent Task Skill
+	Artifact AskUserQuestion BashOutput Cd CronCreate CronDelete CronList EndConversation EnterPlanMode
+	EnterWorktree ExitPlanMode ExitWorktree KillBash KillShell LS LSP ListAgents ListMcpResourcesTool Monitor
+	MultiEdit NotebookEdit NotebookRead PowerShell PushNotification ReadMcpResourceTool RemoteTrigger
+	ReportFindings ScheduleWakeup SendMessage SendUserFile ShareOnboardingGuide SlashCommand TaskCreate TaskGet
+	TaskList TaskOutput TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WaitForMcpServers Workflow`)
 
 // IsTool reports whether name is in Tools.
 func IsTool(name string) bool { return slices.Contains(Tools, name) }
@@ -25,7 +26,7 @@ var PathRuleTools = map[string]string{
 }
 
 // FileTools are those for which claude skips a rule with ":*" in it.
-var FileTools = Names{Always: "Read Edit Write Glob NotebookRead NotebookEdit Cd"}.All()
+var FileTools = strings.Fields("Read Edit Write Glob NotebookRead NotebookEdit Cd")
 
 // MainParameters has the input that a rule's specifier is matched against.
 var MainParameters = map[string]string{
@@ -34,10 +35,10 @@ var MainParameters = map[string]string{
 }
 
 // BashParameters are the other inputs of Bash, which a deny or ask rule can match as Bash(name:value).
-var BashParameters = Names{Always: "description timeout run_in_background dangerouslyDisableSandbox"}.All()
+var BashParameters = strings.Fields("description timeout run_in_background dangerouslyDisableSandbox")
 
 // ReadOnlyCommands run without an allow rule.
-var ReadOnlyCommands = Names{Always: "ls cat echo pwd head tail grep wc which diff stat du"}.All()
+var ReadOnlyCommands = strings.Fields("ls cat echo pwd head tail grep wc which diff stat du")
 
 // ExactAllowCommands are approved, in some forms, only by a rule with no wildcard.
-var ExactAllowCommands = Names{Always: "find watch setsid ionice flock"}.All()
+var ExactAllowCommands = strings.Fields("find watch setsid ionice flock")

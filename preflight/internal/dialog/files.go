@@ -77,7 +77,7 @@ func firstSkipped(account *ledger.Account) *jsontree.Node {
 }
 
 func firstUnknownEvent(account *ledger.Account) *jsontree.Node {
-	known := claudecode.HookEvents.All()
+	known := claudecode.HookEvents
 	for _, event := range account.At("hooks").Members() {
 		if !slices.Contains(known, event.Key) {
 			return event

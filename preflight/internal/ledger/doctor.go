@@ -61,7 +61,7 @@ func hasOddHooks(file *settings.File) bool {
 	if hooks != nil && !hooks.Is(jsontree.Object) {
 		return true
 	}
-	events := claudecode.HookEvents.All()
+	events := claudecode.HookEvents
 	return slices.ContainsFunc(hooks.Members(), func(event *jsontree.Node) bool {
 		isSound := slices.Contains(events, event.Key) && event.Is(jsontree.Array)
 		return !isSound || slices.ContainsFunc(event.Items(), isOddGroup)

@@ -203,7 +203,7 @@ func needsCopy(file *settings.File) bool {
 		return false
 	}
 	// A job loses nothing with a user's file that only says how things look.
-	displayKeys := claudecode.DisplayKeys.All()
+	displayKeys := claudecode.DisplayKeys
 	return slices.ContainsFunc(file.Root.Members(), func(member *jsontree.Node) bool {
 		return file.Scope != settings.User || !slices.Contains(displayKeys, member.Key)
 	})
