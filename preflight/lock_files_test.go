@@ -274,3 +274,53 @@ func TestLockRefusesToWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestLockDoesNotListAFolderOutsideTheCheckout(t *testing.T) {
+	const manifest = `mkdir -p p/.claude-plugin; echo {} >p/.claude-plugin/plugin.json; `
+	for name, link := range map[string]string{
+		"the hooks":       "ln -s ~/hunter .claude/hooks",
+		"among the hooks": "mkdir .claude/hooks; ln -s ~/hunter .claude/hooks/a; ln -s ~/hunter .claude/hooks/b",
+		"a way back in":   "ln -s ~/hunter .claude/hooks; mkdir in; touch in/a; ln -s $PWD/in ~/hunter/hunter4",
+		"a glob":          "ln -s ~/hunter/hunter1 tools",
+		"in a plugin":     manifest + "ln -s ~/hunter p/data",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newTree(t)
+			w.writeHook("cat tools/*.json")
+			w.sh(`mkdir -p ~/hunter/hunter1; echo '{"command": "make"}' >~/hunter/hunter1/hunter2.json; ` + link)
+			findings := w.run(preflight.CommandLock).Findings
+			w.sh("if grep hunter " + lockFile + "; then exit 1; fi")
+			if got := w.drift(); got != "" {
+				t.Fatalf("unchanged: %q", got)
+			}
+			for _, change := range []string{
+				"echo 2 >hunter2.json", "mv hunter2.json hunter3.json", "ln -s gone hunter5.json", "rm *",
+			} {
+				w.sh("cd ~/hunter/hunter1; " + change)
+				if got := w.drift(); !strings.Contains(got, "error") {
+					t.Errorf("%s: %q", change, got)
+				}
+				findings = append(findings, w.run(preflight.CommandAudit).Findings...)
+			}
+			if all := fmt.Sprintf("%+v", findings); strings.Contains(all, "hunter") {
+				t.Error(all)
+			}
+		})
+	}
+}
+
+func TestLockThatListsAFolderOutsideTheCheckoutStillMatches(t *testing.T) {
+	const emptyFile = "sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+	const script = `"restrictions": [], "grants": [{"kind": "script", "scope": "project", "name": ".claude/hooks/a.sh", `
+	for _, stored := range []string{
+		`{"version": 1, ` + script + `"value": "a link out of the repository"}]}`,
+		`{"version": 2, ` + script + `"digest": "` + emptyFile + `"}], "other": []}`,
+	} {
+		w := newTree(t)
+		w.write(lockFile, stored)
+		w.sh("mkdir ~/hooks; touch ~/hooks/a.sh; ln -s ~/hooks .claude/hooks")
+		if got := w.drift(); got != "" {
+			t.Errorf("%s: %q", stored, got)
+		}
+	}
+}

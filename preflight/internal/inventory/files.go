@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -36,13 +37,19 @@ type fileTaker struct {
 	seen    map[string]bool
 	tracked map[string]bool
 	// code has the files that are known to be run.
-	code  map[string]bool
+	code map[string]bool
+	// links has the answers of linkOut.
+	links map[string]*source.File
 	bytes int64
 }
 
 // takeFiles adds what the items so far name or hold, and the .claude/hooks of each of dirs.
 func (t *taker) takeFiles(ctx context.Context, dirs []string) error {
-	f := fileTaker{taker: t, ctx: ctx, seen: map[string]bool{}, tracked: map[string]bool{}, code: map[string]bool{}}
+	f := fileTaker{
+		taker: t, ctx: ctx,
+		seen: map[string]bool{}, tracked: map[string]bool{}, code: map[string]bool{}, links: map[string]*source.File{},
+	}
+	declared := len(t.Items)
 	for _, item := range slices.Clone(t.Items) {
 		f.commands(item, item.Value, filepath.Dir(item.File.Path))
 	}
@@ -60,13 +67,28 @@ func (t *taker) takeFiles(ctx context.Context, dirs []string) error {
 	if f.isFull() {
 		return ErrTooMuch
 	}
-	for i, item := range f.Items {
-		if item.Kind == Script || item.Kind == PluginFile {
-			f.Items[i].Grants = f.code[item.File.Path]
-		}
+	for i := declared; i < len(f.Items); i++ {
+		item := &f.Items[i]
+		item.Grants = item.Grants || f.code[item.File.Path]
+		item.Link = cmp.Or(item.Link, f.linkOut(filepath.Dir(item.File.Path)))
 	}
 	f.dropIgnored()
 	return nil
+}
+
+// linkOut returns the first link on the way to dir that leads out of the checkout, or nil.
+func (f *fileTaker) linkOut(dir string) *source.File {
+	root := f.project.Root
+	link, isKnown := f.links[dir]
+	if isKnown || dir == root || !source.Within(root, dir) {
+		return link
+	}
+	link = f.linkOut(filepath.Dir(dir))
+	if link == nil && !source.Within(root, source.Physical(dir)) {
+		link = source.At(root, dir)
+	}
+	f.links[dir] = link
+	return link
 }
 
 func (f *fileTaker) isFull() bool { return len(f.seen) > maxFiles || f.bytes > maxBytes }
@@ -87,7 +109,7 @@ func (f *fileTaker) tree(kind, plugin, path string) {
 		if f.isNew("folder " + source.Physical(path)) {
 			f.folder(kind, plugin, path)
 		} else if source.Physical(path) != path && f.isNew("link "+path) {
-			link := Item{File: source.At(f.project.Root, path), Scope: settings.Project}
+			link := Item{File: source.At(f.project.Root, path), Scope: settings.Project, Link: f.linkOut(path)}
 			f.Items = append(f.Items, fileItem(link, kind, "as "+source.Name(f.project.Root, source.Physical(path))))
 		}
 	case plugin != "" && strings.HasSuffix(path, ".json"):

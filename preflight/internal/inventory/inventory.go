@@ -54,7 +54,13 @@ type Item struct {
 	File       *source.File
 	// Span is nil for a whole file.
 	Span *source.Span
+	// Link is the link to a folder outside the checkout in which File was found, or nil.
+	// It is shown in the place of File, since the names in such a folder are not the repository's to publish.
+	Link *source.File
 }
+
+// ShownFile returns the file by which the item is named in any output.
+func (i Item) ShownFile() *source.File { return cmp.Or(i.Link, i.File) }
 
 // Shown returns the value as JSON without its secrets. It is empty if nothing is left.
 func (i Item) Shown() string {
@@ -67,7 +73,7 @@ func (i Item) Shown() string {
 // Locate returns the item's place.
 func (i Item) Locate() finding.Location {
 	if i.Span == nil {
-		return i.File.Whole()
+		return i.ShownFile().Whole()
 	}
 	location := i.File.Locate(*i.Span)
 	if i.IsOpaque {
@@ -79,10 +85,10 @@ func (i Item) Locate() finding.Location {
 // IsRule reports whether the item is in one of the lists of permissions.
 func (i Item) IsRule() bool { return slices.Contains(settings.Lists, settings.List(i.Kind)) }
 
-// IsPrivate reports whether neither the item's name nor its value may be shown, since it lies behind a stray link.
+// IsPrivate reports whether neither the item's name nor its value may be shown, since a link leads out to it.
 func (i Item) IsPrivate() bool {
 	isAboutFile := slices.Contains([]string{Order, Script, Plugin, PluginFile, Unreadable}, i.Kind)
-	return !i.IsRule() && !isAboutFile && i.File.IsLinkedOut()
+	return i.Link != nil || !i.IsRule() && !isAboutFile && i.File.IsLinkedOut()
 }
 
 // Inventory is all that was found.

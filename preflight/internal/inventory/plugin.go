@@ -70,7 +70,8 @@ func (f *fileTaker) pluginPaths(dir string) []string {
 
 // manifest follows what a JSON file of the plugin at dir names: its commands' scripts, and its relative paths.
 func (f *fileTaker) manifest(dir string, file *source.File, root *jsontree.Node) {
-	item := Item{Kind: PluginFile, Name: file.Name, File: file, Scope: settings.Project}
+	item := Item{Kind: PluginFile, File: file, Scope: settings.Project, Link: f.linkOut(filepath.Dir(file.Path))}
+	item.Name = item.ShownFile().Name
 	f.commands(item, root, dir)
 	if filepath.Base(filepath.Dir(file.Path)) != claudecode.PluginFolder && !slices.Contains(f.manifests, file.Path) {
 		return

@@ -88,7 +88,7 @@ func sealed(item inventory.Item) Entry {
 	if item.Value != nil {
 		whole += canonical(item.Value.Canonical(nil))
 	}
-	name := strings.ToValidUTF8(item.File.Name, "\ufffd")
+	name := strings.ToValidUTF8(item.ShownFile().Name, "\ufffd")
 	return Entry{Kind: Linked, Scope: item.Scope, Name: name, Digest: digestOf(whole)}
 }
 

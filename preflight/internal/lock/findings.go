@@ -141,7 +141,7 @@ func (c Change) place(p *project.Project) (file *source.File, needle string) {
 		return c.Now.File, c.Now.File.Text[c.Now.Span.Start:c.Now.Span.End]
 	}
 	if c.Now != nil {
-		return c.Now.File, ""
+		return c.Now.ShownFile(), ""
 	}
 	was := c.Was
 	markdown, _, isFrontmatter := strings.Cut(was.Name, ".md: ")

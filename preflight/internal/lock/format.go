@@ -56,7 +56,7 @@ func New(items []inventory.Item, allScopes bool) (Lock, error) {
 		switch {
 		case item.Kind == inventory.Unreadable:
 			const cure = "correct it (`claude-preflight audit` may say how)"
-			return Lock{}, fmt.Errorf("%s cannot be read, so it cannot be reviewed; %s", item.Name, cure)
+			return Lock{}, fmt.Errorf("%s cannot be read, so it cannot be reviewed; %s", entry.Name, cure)
 		case item.Restricts:
 			l.Restrictions = append(l.Restrictions, entry)
 		case item.Grants:
