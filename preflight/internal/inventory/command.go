@@ -16,36 +16,34 @@ import (
 )
 
 // commands takes the files that are named by any command in a value. Folder is that of the skill or the plugin.
-func (f *fileTaker) commands(item Item, node *jsontree.Node, folder string) {
-	if node == nil {
-		return
-	}
+func (f *fileTaker) commands(item Item, value *jsontree.Node, folder string) {
 	if item.Kind == Env {
-		f.named(item, f.read(": "+shell.Quote(node.Text), nil, folder))
+		f.named(item, f.read(": "+shell.Quote(value.Text), nil, folder))
 		return
 	}
-	if node.Key == "command" && node.Is(jsontree.String) && item.Kind == Helper {
-		f.named(item, f.read(node.Text, nil, folder))
-	}
-	if node.Get("command").Is(jsontree.String) {
-		f.named(item, f.read(node.Get("command").Text, node, folder))
-	}
-	for _, child := range node.Children {
-		f.commands(item, child, folder)
-	}
+	value.Walk(func(node *jsontree.Node) {
+		if node.Key == "command" && node.Is(jsontree.String) && item.Kind == Helper {
+			f.named(item, f.read(node.Text, nil, folder))
+		}
+		if node.Get("command").Is(jsontree.String) {
+			f.named(item, f.read(node.Get("command").Text, node, folder))
+		}
+	})
 }
+
+var variableName = lazy.Regexp(`\w+`)
 
 // read finds the paths in a command. Handler is the object that holds it, if it can have args and env.
 func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) shell.Naming {
-	p := f.project
-	variables := map[string]string{
-		"CLAUDE_PROJECT_DIR": p.Dir, "CLAUDE_PLUGIN_ROOT": folder, "CLAUDE_SKILL_DIR": folder,
-		"HOME": p.Home, shell.TopLevel: p.Root,
-	}
+	at := f.project.Place()
+	at.Plugin = folder
 	var arguments []string
 	for _, argument := range handler.Get("args").Items() {
 		arguments = append(arguments, argument.Text)
 	}
+	variables := at.Variables()
+	variables["CLAUDE_SKILL_DIR"] = folder
+	// The settings can have very many variables, so a command gets only those that it may use.
 	for _, name := range variableName().FindAllString("PATH PYTHONPATH "+line+" "+strings.Join(arguments, " "), -1) {
 		if value, isSet := f.variables[name]; isSet && variables[name] == "" {
 			variables[name] = value
@@ -56,12 +54,10 @@ func (f *fileTaker) read(line string, handler *jsontree.Node, folder string) she
 		variables[variable.Key] = variable.Text
 		values = append(values, variable.Text)
 	}
-	naming := shell.NamedBy(p.Dir, line, arguments, variables)
-	naming.Paths = append(naming.Paths, shell.NamedBy(p.Dir, ":", values, variables).Paths...)
+	naming := shell.NamedBy(at.Project, line, arguments, variables)
+	naming.Paths = append(naming.Paths, shell.NamedBy(at.Project, ":", values, variables).Paths...)
 	return naming
 }
-
-var variableName = lazy.Regexp(`\w+`)
 
 // named takes each file of the repository that a command names, and notes if its code is not among them.
 func (f *fileTaker) named(item Item, naming shell.Naming) {

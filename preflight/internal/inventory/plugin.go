@@ -77,8 +77,7 @@ func (f *fileTaker) manifest(dir string, file *source.File, root *jsontree.Node)
 		return
 	}
 	base := filepath.Join(dir, root.Get("metadata", "pluginRoot").Str())
-	var follow func(node *jsontree.Node)
-	follow = func(node *jsontree.Node) {
+	root.Walk(func(node *jsontree.Node) {
 		path := filepath.Join(dir, node.Str())
 		switch {
 		case node.Key == "source" && node.Is(jsontree.String):
@@ -87,11 +86,7 @@ func (f *fileTaker) manifest(dir string, file *source.File, root *jsontree.Node)
 		case strings.HasPrefix(node.Str(), "./") && node.Key != "pluginRoot" && !source.Within(path, f.project.Dir):
 			f.tree(PluginFile, dir, path)
 		}
-		for _, child := range node.Children {
-			follow(child)
-		}
-	}
-	follow(root)
+	})
 }
 
 // subPlugin takes a plugin that a marketplace lists. It needs no manifest of its own.

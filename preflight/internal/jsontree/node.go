@@ -85,13 +85,31 @@ func (n *Node) Items() []*Node {
 	return n.Children
 }
 
+// OneOrMany returns an array's items, or else the value itself.
+func (n *Node) OneOrMany() []*Node {
+	if n == nil || n.Is(Array) {
+		return n.Items()
+	}
+	return []*Node{n}
+}
+
+// Walk visits the value, and then all the values in it.
+func (n *Node) Walk(visit func(*Node)) {
+	if n == nil {
+		return
+	}
+	visit(n)
+	for _, child := range n.Children {
+		child.Walk(visit)
+	}
+}
+
 // Members returns those members of an object that no later duplicate overrides.
 func (n *Node) Members() []*Node {
 	if !n.Is(Object) {
 		return nil
 	}
-	last := n.Winners()
-	return slices.DeleteFunc(slices.Clone(n.Children), func(member *Node) bool { return last[member.Key] != member })
+	return slices.DeleteFunc(slices.Clone(n.Children), func(member *Node) bool { return n.child(member.Key) != member })
 }
 
 // Winners maps each key of an object to its last member.

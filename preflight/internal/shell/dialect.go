@@ -1,7 +1,10 @@
 package shell
 
 import (
+	"path/filepath"
 	"strings"
+
+	"claude-preflight/preflight/internal/source"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -30,30 +33,24 @@ func Bashism(line string) string {
 	if file == nil {
 		return ""
 	}
-	found := ""
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if found == "" {
-			found = bashism(node)
-		}
-		return found == ""
-	})
-	return found
-}
-
-func bashism(node syntax.Node) string {
-	switch node := node.(type) {
-	case *syntax.TestClause:
-		return "[["
-	case *syntax.ProcSubst:
-		return node.Op.String()
-	case *syntax.Redirect:
-		if node.Op == syntax.WordHdoc {
-			return "<<<"
-		}
-	case *syntax.CallExpr:
-		if len(node.Args) > 0 && node.Args[0].Lit() == "source" {
-			return "source"
+	for node := range syntax.Preorder(file) {
+		switch node := node.(type) {
+		case *syntax.TestClause:
+			return "[["
+		case *syntax.ProcSubst:
+			return node.Op.String()
+		case *syntax.Redirect:
+			if node.Op == syntax.WordHdoc {
+				return "<<<"
+			}
+		case *syntax.CallExpr:
+			if len(node.Args) > 0 && node.Args[0].Lit() == "source" {
+				return "source"
+			}
 		}
 	}
 	return ""
 }
+
+// IsDash reports whether this machine's sh is dash, which has none of bash's extensions.
+func IsDash() bool { return filepath.Base(source.Physical("/bin/sh")) == "dash" }

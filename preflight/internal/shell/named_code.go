@@ -74,17 +74,27 @@ func isProgram(word string) bool {
 	return word != "." && !strings.Contains(word, "=") && (isKnown || strings.ContainsAny(word, "/"+unknown))
 }
 
-func (n *namer) interpreter(name string, arguments []string) {
+// moduleIn returns the module that Python's arguments name with -m, before any script.
+func moduleIn(arguments []string) (module string, found bool) {
 	for i, argument := range arguments {
-		if strings.HasPrefix(name, "python") && isModuleFlag(argument) {
+		if isModuleFlag(argument) {
 			_, rest, _ := strings.Cut(strings.Join(arguments[i:], " "), "m")
-			module, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
-			n.module(module)
-			return
+			module, _, _ = strings.Cut(strings.TrimSpace(rest), " ")
+			return module, true
 		}
 		if strings.HasSuffix(argument, ".py") {
 			break
 		}
+	}
+	return "", false
+}
+
+// interpreter finds the code in an interpreter's arguments.
+func (n *namer) interpreter(name string, arguments []string) {
+	module, hasModule := moduleIn(arguments)
+	if hasModule && strings.HasPrefix(name, "python") {
+		n.module(module)
+		return
 	}
 	isShell := slices.Contains(shellNames, name)
 	for i, argument := range arguments {

@@ -54,15 +54,14 @@ func Needs(handler *jsontree.Node, at Place) []Need {
 
 // LineNeeds is Needs for a hook that is a line of shell.
 func LineNeeds(line string, at Place) []Need {
-	walk := needWalk{at: at, dir: at.Project}
+	walk := needWalk{expander: expander{dir: at.Project, variables: at.Variables()}}
 	walk.line(line, true)
 	return walk.needs
 }
 
 type needWalk struct {
-	at Place
-	// dir is empty once the line has changed to a directory that is not known.
-	dir      string
+	// Its dir is empty once the line has changed to a directory that is not known.
+	expander
 	anchored bool
 	depth    int
 	needs    []Need
@@ -120,7 +119,7 @@ func (w *needWalk) call(call *syntax.CallExpr, decides bool) {
 			w.substitutions(assign.Value.Parts)
 		}
 	}
-	words := w.at.values(call.Args)
+	words := w.values(call.Args)
 	if len(words) > 1 && words[0] == "exec" {
 		words = words[1:]
 	}
@@ -134,11 +133,33 @@ func (w *needWalk) call(call *syntax.CallExpr, decides bool) {
 	case Call{Words: words}.RunsLine() && !strings.Contains(words[0], "/"):
 		w.line(words[2], decides)
 	case !slices.Contains(builtins, words[0]) && !strings.HasPrefix(words[0], "-"):
-		split := slices.DeleteFunc(slices.Clone(call.Args), func(word *syntax.Word) bool { return !w.at.splits(word) })
 		need := Need{Call: Call{Words: words, Dir: w.dir}, Decides: decides, Anchored: w.anchored}
-		need.Split = w.at.values(split)
+		need.Split = w.values(slices.DeleteFunc(slices.Clone(call.Args), w.staysWhole))
 		w.needs = append(w.needs, need)
 	}
+}
+
+// values leaves a word empty if any part of it is not known.
+func (w *needWalk) values(words []*syntax.Word) []string {
+	values := make([]string, len(words))
+	for i, word := range words {
+		value := w.expand(word)
+		if !strings.Contains(value, unknown) {
+			values[i] = value
+		}
+	}
+	return values
+}
+
+// staysWhole is false if a variable outside quotes breaks the word in two.
+func (w *needWalk) staysWhole(word *syntax.Word) bool {
+	return !slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		switch part.(type) {
+		case *syntax.ParamExp, *syntax.CmdSubst:
+			return strings.ContainsAny(w.part(part, false), " \t\n")
+		}
+		return false
+	})
 }
 
 func (w *needWalk) substitutions(parts []syntax.WordPart) {
@@ -173,11 +194,10 @@ func isAssignment(statement *syntax.Stmt) bool {
 
 // mayChangeDir reports whether there is a cd anywhere in the statement.
 func mayChangeDir(statement *syntax.Stmt) bool {
-	found := false
-	syntax.Walk(statement, func(node syntax.Node) bool {
-		inner, ok := node.(*syntax.Stmt)
-		found = found || ok && isCd(inner)
-		return !found
-	})
-	return found
+	for node := range syntax.Preorder(statement) {
+		if inner, ok := node.(*syntax.Stmt); ok && isCd(inner) {
+			return true
+		}
+	}
+	return false
 }

@@ -41,6 +41,7 @@ func TestNeeds(t *testing.T) {
 		`uv run --quiet $CLAUDE_PROJECT_DIR/a`: "/app/a!",
 		`uv run --with b ./a`:                  "uv!",
 		`bun run lint`:                         "bun!",
+		`cd sub && "$PWD"/a`:                   "/app/sub/a!",
 	} {
 		var got []string
 		for _, need := range needsOf(line) {

@@ -4,31 +4,11 @@ package shell
 import (
 	"strings"
 
-	"claude-preflight/preflight/internal/source"
-
 	"mvdan.cc/sh/v3/syntax"
 )
 
 // The parser recurses, so its input is bounded.
 const maxLength = 32 << 10
-
-// Place gives the few variables whose values are known before a hook runs.
-type Place struct {
-	Home, Project, Root string
-	// Plugin is empty unless the hook is a plugin's.
-	Plugin string
-}
-
-// Call is one simple command. A word whose value is not known is empty.
-type Call struct {
-	Words []string
-	Dir   string
-	// IsDirect is true if claude starts the program with no shell in between.
-	IsDirect bool
-}
-
-// Path resolves a word against the directory that the call runs in.
-func (c Call) Path(word string) string { return source.Resolve(c.Dir, word) }
 
 // IsCompound reports whether line is certainly more than one command.
 func IsCompound(line string) bool {

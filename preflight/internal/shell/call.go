@@ -8,6 +8,17 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
+// Call is one simple command. A word whose value is not known is empty.
+type Call struct {
+	Words []string
+	Dir   string
+	// IsDirect is true if claude starts the program with no shell in between.
+	IsDirect bool
+}
+
+// Path resolves a word against the directory that the call runs in.
+func (c Call) Path(word string) string { return source.Resolve(c.Dir, word) }
+
 type interpreter struct {
 	// verb may stand before the script, as in "uv run". What follows it is a file only if it has a slash.
 	verb string
@@ -70,6 +81,3 @@ func (c Call) StatusWithoutScript() int {
 	}
 	return interpreters[c.interpreterName()].status
 }
-
-// IsDash reports whether this machine's sh is dash, which has none of bash's extensions.
-func IsDash() bool { return filepath.Base(source.Physical("/bin/sh")) == "dash" }
