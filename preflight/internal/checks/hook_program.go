@@ -68,7 +68,7 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 	case shell.NoShebang:
 		problem.text = "its script has no shebang"
 		problem.cure = "No shell starts it, so make `#!` and its interpreter's path the very first bytes of " + name + "."
-	case shell.CRLFShebang:
+	case shell.CRLFShebang, shell.CRLFOption:
 		problem.text = "its script has a CRLF shebang"
 		problem.cure = "Save " + name + " with LF line ends, and keep them with .gitattributes."
 	case shell.ShebangOptions:

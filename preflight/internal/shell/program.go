@@ -26,6 +26,8 @@ const (
 	// NoShebang is a script that only a shell would run.
 	NoShebang
 	CRLFShebang
+	// CRLFOption is "#!/bin/sh -e" with a CR, which the interpreter takes for one more option.
+	CRLFOption
 	// ShebangOptions is "#!/usr/bin/env bash -e", for which Linux looks for a program named "bash -e".
 	ShebangOptions
 	ShebangMissing
@@ -126,6 +128,15 @@ func (m Machine) shebangFault(call Call, path string) *Fault {
 	if strings.HasSuffix(line, "\r") && !strings.Contains(line, " -") {
 		return &Fault{Flaw: CRLFShebang, Path: path}
 	}
+	switches := strings.Fields(interpreters[Call{Words: words}.interpreterName()].switches)
+	if strings.HasSuffix(line, "\r") && len(words) == 2 && slices.Contains(switches, words[1]) {
+		return &Fault{Flaw: CRLFOption, Path: path}
+	}
+	return m.interpreterFault(call, path, words)
+}
+
+// interpreterFault looks for the program that the words of the shebang at path name.
+func (m Machine) interpreterFault(call Call, path string, words []string) *Fault {
 	interpreter := call.Path(words[0])
 	if filepath.Base(interpreter) == "env" && len(words) > 1 {
 		interpreter = words[1]
