@@ -17,7 +17,7 @@ import (
 
 const timeout = 5 * time.Second
 
-// Repo is the checkout at Root.
+// Repo is the checkout at Root. The names of files that it takes and returns are relative to Root.
 type Repo struct {
 	Root string
 	// PathList is the PATH in which to find git.
@@ -47,13 +47,7 @@ func (r Repo) run(ctx context.Context, args ...string) (string, error) {
 	return string(out), err
 }
 
-// Head returns the commit that is checked out, or "".
-func (r Repo) Head(ctx context.Context) string {
-	out, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
-	return strings.TrimSpace(out)
-}
-
-// Tracks reports whether the file, relative to Root, is in the index or in that of a submodule.
+// Tracks reports whether the file is in the index or in that of a submodule.
 // Case is ignored, as some file systems do.
 func (r Repo) Tracks(ctx context.Context, name string) (bool, error) {
 	return r.tracks(ctx, ":(icase,literal)", name)
@@ -82,33 +76,39 @@ func (r Repo) tracks(ctx context.Context, magic, name string) (bool, error) {
 	return out != "", err
 }
 
-// Matching returns the tracked files, relative to Root, whose names match a pattern in which * takes slashes too.
+// Matching returns the tracked files that match a pattern, in which * takes slashes too.
 func (r Repo) Matching(ctx context.Context, pattern string) []string {
-	out, _ := r.run(ctx, "ls-files", "-z", "--", pattern)
-	return splitNames(out)
+	names, _ := r.list(ctx, "ls-files", pattern)
+	return names
 }
 
-// Ignored tells for each of the files, relative to Root, whether git is told to leave it out and does not track it.
+// Unignored returns the files that match a pattern and are tracked or could be added.
+func (r Repo) Unignored(ctx context.Context, patterns ...string) ([]string, error) {
+	return r.list(ctx, "ls-files --cached --others --exclude-standard", patterns...)
+}
+
+// Ignored tells for each of the files whether git is told to leave it out and does not track it.
 // If git cannot tell, none is.
 func (r Repo) Ignored(ctx context.Context, names []string) map[string]bool {
 	const batchSize = 1000
-	ignored := map[string]bool{}
+	isIgnored := map[string]bool{}
 	for batch := range slices.Chunk(names, batchSize) {
-		list := strings.Fields("--literal-pathspecs ls-files -z --others --ignored --exclude-standard --")
-		out, _ := r.run(ctx, append(list, batch...)...)
-		for _, name := range splitNames(out) {
-			ignored[name] = true
+		ignored, _ := r.list(ctx, "--literal-pathspecs ls-files --others --ignored --exclude-standard", batch...)
+		for _, name := range ignored {
+			isIgnored[name] = true
 		}
 	}
-	return ignored
+	return isIgnored
 }
 
-func splitNames(out string) []string {
-	return strings.FieldsFunc(out, func(char rune) bool { return char == 0 })
-}
-
-// Ignores reports whether the file, relative to Root, is one that git is told to leave out.
+// Ignores reports whether git is told to leave out a file or folder, which need not exist.
 func (r Repo) Ignores(ctx context.Context, name string) bool {
 	_, err := r.run(ctx, "check-ignore", "--quiet", "--", "./"+name)
 	return err == nil
+}
+
+// list runs a command that prints the names of files.
+func (r Repo) list(ctx context.Context, command string, patterns ...string) ([]string, error) {
+	out, err := r.run(ctx, slices.Concat(strings.Fields(command), []string{"-z", "--"}, patterns)...)
+	return strings.FieldsFunc(out, func(char rune) bool { return char == 0 }), err
 }

@@ -13,6 +13,12 @@ import (
 // Blob is a file in a commit.
 type Blob struct{ mode, id string }
 
+// Head returns the commit that is checked out, or "".
+func (r Repo) Head(ctx context.Context) string {
+	out, _ := r.run(ctx, "rev-parse", "--verify", "--quiet", "HEAD")
+	return strings.TrimSpace(out)
+}
+
 // FirstCommit returns the first of the names that stands for a commit, or "".
 func (r Repo) FirstCommit(ctx context.Context, names ...string) string {
 	for _, name := range names {
@@ -23,7 +29,7 @@ func (r Repo) FirstCommit(ctx context.Context, names ...string) string {
 	return ""
 }
 
-// Blobs returns all files of a commit, by their names from Root.
+// Blobs returns all files of a commit, by their names.
 func (r Repo) Blobs(ctx context.Context, commit string) (map[string]Blob, error) {
 	out, err := r.run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
 	blobs := map[string]Blob{}

@@ -1,7 +1,6 @@
 package jsontree
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -57,23 +56,15 @@ func secretSpans(text string, root *Node, broken *SyntaxError) []source.Span {
 		spans = append(spans, span)
 	})
 	if broken != nil {
-		spans = append(spans, unparsedSecrets(text, broken.Span.Start)...)
+		spans = append(spans, secret.NearFault(text, broken.Span.Start)...)
+		if !hasOnlyStrayCommas(text, broken) {
+			spans = append(spans, secret.FromFirstBlock(text)...)
+		}
 	}
 	return secret.Merge(spans)
 }
 
-// unparsedSecrets allows for a broken file, in which we cannot tell where a value ends.
-func unparsedSecrets(text string, brokenAt int) []source.Span {
-	const reach = 1 << 10
-	start := max(0, brokenAt-reach)
-	var spans []source.Span
-	for _, span := range secret.Find(text[start:min(len(text), brokenAt+reach)]) {
-		spans = append(spans, source.Span{Start: start + span.Start, End: start + span.End})
-	}
-	mention := regexp.MustCompile(`(?i)\b(env|headers|args)['"]?\s*[:{=[]`).FindStringIndex(text)
-	isTrailingComma := strings.HasPrefix(text[brokenAt:], ",")
-	if mention != nil && (!isTrailingComma || salvage(text) == nil || strings.Contains(text, "/*")) {
-		spans = append(spans, source.Span{Start: mention[0], End: len(text) + 1})
-	}
-	return spans
+// hasOnlyStrayCommas reports whether the tree of a broken file is whole, so that its secrets are all known.
+func hasOnlyStrayCommas(text string, broken *SyntaxError) bool {
+	return strings.HasPrefix(text[broken.Span.Start:], ",") && !strings.Contains(text, "/*") && salvage(text) != nil
 }

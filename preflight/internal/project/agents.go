@@ -26,15 +26,6 @@ type Agent struct {
 	Flaw string
 }
 
-// The flaws that the frontmatter's own fault does not explain.
-const (
-	NoName        = "it has no name"
-	NoDescription = "it has no description"
-	BadName       = `its name has a colon, or starts with "-"`
-	NoFrontmatter = "its frontmatter cannot be read"
-	Oversized     = "it is larger than 1 MiB"
-)
-
 // Agent returns the definition that wins for a name, or nil. Claude's own agents and those of plugins have none here.
 func (p *Project) Agent(name string) *Agent {
 	for _, agent := range p.Agents() {
@@ -91,19 +82,20 @@ func AgentsOf(scope settings.Scope, files []*skill.Skill) []*Agent {
 }
 
 func (a *Agent) flaw() string {
-	switch fault := a.File.Fault; {
+	fault := a.File.Fault
+	switch {
 	case a.File.IsOversized:
-		return Oversized
+		return "it is larger than 1 MiB"
 	case fault == skill.TooLong:
 		return ""
 	case fault == skill.LateFence, fault == skill.Unclosed, fault == skill.BadYAML:
-		return NoFrontmatter
+		return "its frontmatter cannot be read"
 	case a.Name == "":
-		return NoName
+		return "it has no name"
 	case strings.Contains(a.Name, ":"), strings.HasPrefix(a.Name, "-"):
-		return BadName
+		return `its name has a colon, or starts with "-"`
 	case a.File.Field("description").Text() == "":
-		return NoDescription
+		return "it has no description"
 	}
 	return ""
 }
@@ -117,10 +109,10 @@ func limitTo(tools []string) []string {
 }
 
 func (p *Project) flagAgents() []*Agent {
-	text := source.Inline("--agents", p.Flags.Agents)
-	if p.Flags.Agents != "" && !strings.HasPrefix(strings.TrimSpace(p.Flags.Agents), "{") {
-		text = source.Read(p.Root, source.Resolve(p.Dir, p.Flags.Agents))
+	if p.Flags.Agents == "" {
+		return nil
 	}
+	text, _ := p.readFlag("--agents", p.Flags.Agents)
 	if text == nil {
 		return nil
 	}

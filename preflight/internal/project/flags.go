@@ -33,20 +33,27 @@ func (p *Project) addArguments() error {
 }
 
 func (p *Project) addSettingsFlag() error {
-	value := strings.TrimSpace(p.Flags.Settings)
-	if value == "" {
+	if strings.TrimSpace(p.Flags.Settings) == "" {
 		return nil
 	}
+	text, path := p.readFlag("--settings", p.Flags.Settings)
+	if text == nil {
+		return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)
+	}
 	at := p.Anchors(settings.Flag)
-	text := source.Inline("--settings", value)
-	if !strings.HasPrefix(value, "{") {
-		path := source.Resolve(p.Dir, p.Flags.Settings)
-		text = source.Read(p.Root, path)
-		if text == nil {
-			return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)
-		}
+	if path != "" {
 		at.Source = filepath.Dir(path)
 	}
 	p.addText(text, settings.Flag, settings.Read, at)
 	return nil
+}
+
+// readFlag reads a flag's value that is JSON, or else the path of a file. The text is nil if there is no such file.
+func (p *Project) readFlag(flag, value string) (text *source.File, path string) {
+	inline := strings.TrimSpace(value)
+	if strings.HasPrefix(inline, "{") {
+		return source.Inline(flag, inline), ""
+	}
+	path = source.Resolve(p.Dir, value)
+	return source.Read(p.Root, path), path
 }

@@ -54,13 +54,9 @@ func (p *Project) ExternalImports(version claudecode.Version) ([]Import, error) 
 // instructionDirs returns the start directory and its parents, but for a main checkout that holds this worktree.
 func (p *Project) instructionDirs() []string {
 	mainCheckout := trustfile.KeyDir(p.Keys[0])
-	dirs := []string{p.Dir}
-	for dir := p.Dir; dir != "/"; {
-		dir = filepath.Dir(dir)
-		if source.Within(p.Root, dir) || !source.Within(mainCheckout, dir) {
-			dirs = append(dirs, dir)
-		}
-	}
+	dirs := slices.DeleteFunc(source.Upward(p.Dir), func(dir string) bool {
+		return source.Within(mainCheckout, dir) && !source.Within(p.Root, dir)
+	})
 	slices.Reverse(dirs)
 	return dirs
 }
@@ -68,7 +64,7 @@ func (p *Project) instructionDirs() []string {
 // addedInstructionDirs returns the directories of --add-dir, if the job asks for their instructions.
 func (p *Project) addedInstructionDirs() (dirs []string) {
 	value := p.Getenv(claudecode.AddedInstructionsVariable)
-	appliesAtStart := func(f *settings.File) bool { return !f.Unread() && f.Broken == nil && !f.Scope.InRepository() }
+	appliesAtStart := func(f *settings.File) bool { return f.MayLoad() && !f.Scope.InRepository() }
 	file, node := p.Strongest("env."+claudecode.AddedInstructionsVariable, appliesAtStart)
 	if file != nil {
 		value = node.Text
@@ -84,7 +80,7 @@ func (p *Project) addedInstructionDirs() (dirs []string) {
 
 func (p *Project) excludedInstructions() (patterns []string) {
 	for _, file := range p.Files {
-		if file.Unread() || file.Broken != nil {
+		if !file.MayLoad() {
 			continue
 		}
 		for _, item := range file.At("claudeMdExcludes").Items() {

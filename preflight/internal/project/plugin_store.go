@@ -7,6 +7,7 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -25,8 +26,8 @@ func (p *Project) PluginStore(dir, seedList string) *PluginStore {
 	store := &PluginStore{root: p.Root, start: p.Dir, seeds: filepath.SplitList(seedList)}
 	store.catalogues = map[string]map[string]*jsontree.Node{}
 	if dir != "" {
-		store.installed = store.read(dir, "installed_plugins.json").Get("plugins")
-		store.known = store.read(dir, "known_marketplaces.json")
+		store.installed = store.read(dir, "installed_plugins.json").Root.Get("plugins")
+		store.known = store.read(dir, "known_marketplaces.json").Root
 	}
 	return store
 }
@@ -36,16 +37,11 @@ func (s *PluginStore) At(dir string) Plugin {
 	return Plugin{Dir: source.Resolve(s.start, dir), store: s}
 }
 
-// AmongSkills returns the folders under .claude/skills that are plugins. They need no installing.
+// AmongSkills returns the plugins under .claude/skills. They need no installing.
 func (s *PluginStore) AmongSkills() []Plugin {
 	var plugins []Plugin
-	skills := filepath.Join(s.start, ".claude", "skills")
-	entries, _ := source.List(s.root, skills)
-	for _, entry := range entries {
-		dir := filepath.Join(skills, entry.Name())
-		if IsPlugin(dir) {
-			plugins = append(plugins, s.At(dir))
-		}
+	for _, dir := range SkillPlugins(s.start) {
+		plugins = append(plugins, s.At(dir))
 	}
 	return plugins
 }
@@ -56,8 +52,7 @@ func (s *PluginStore) Knows(marketplace string) bool { return s.known.Get(market
 // Find looks for the plugin "name@marketplace". Declared is the marketplace's source in the settings, or nil.
 // A plugin is ready if claude has it from the first turn, without fetching anything.
 func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, ready bool) {
-	installs := s.installed.Get(id)
-	for _, install := range slices.Concat(installs.Items(), []*jsontree.Node{installs}) {
+	for _, install := range s.installed.Get(id).OneOrMany() {
 		dir := install.Get("installPath").Str()
 		if source.Exists(dir) {
 			return s.At(dir), true
@@ -89,26 +84,26 @@ func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, r
 func (s *PluginStore) catalogue(dir string) map[string]*jsontree.Node {
 	if s.catalogues[dir] == nil {
 		s.catalogues[dir] = map[string]*jsontree.Node{}
-		for _, entry := range s.read(dir, claudecode.PluginFolder, "marketplace.json").Get("plugins").Items() {
+		for _, entry := range s.read(dir, claudecode.PluginFolder, "marketplace.json").Root.Get("plugins").Items() {
 			s.catalogues[dir][entry.Get("name").Str()] = entry
 		}
 	}
 	return s.catalogues[dir]
 }
 
-// read returns nil unless the file is there and sound.
-func (s *PluginStore) read(path ...string) *jsontree.Node {
+// read returns a JSON file. It has no Root unless it is there and sound.
+func (s *PluginStore) read(path ...string) *ServerFile {
 	if s.bytesRead > maxPluginBytes {
-		return nil
+		return &ServerFile{}
 	}
-	text := source.Read("", filepath.Join(path...))
+	text := source.Read(s.root, filepath.Join(path...))
 	if text == nil {
-		return nil
+		return &ServerFile{}
 	}
 	s.bytesRead += len(text.Raw)
 	root, err := jsontree.Parse(text)
 	if err != nil {
-		return nil
+		return &ServerFile{}
 	}
-	return root
+	return &ServerFile{File: text, Scope: settings.Project, Root: root}
 }

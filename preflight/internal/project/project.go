@@ -52,7 +52,7 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	}
 	p.add(settings.Local, settings.Read, filepath.Join(job.Dir, ".claude", "settings.local.json"))
 	keyDir := trustfile.KeyDir(job.Keys[0])
-	if keyDir != source.Physical(job.Home) {
+	if keyDir != job.Dir && keyDir != source.Physical(job.Home) {
 		p.add(settings.Local, settings.Inherited, filepath.Join(keyDir, ".claude", "settings.local.json"))
 	}
 	if err := errors.Join(p.addArguments(), p.addSettingsFlag()); err != nil {
@@ -89,7 +89,7 @@ func (p *Project) add(scope settings.Scope, reach settings.Reach, path string) {
 	text := source.Read(p.Root, path)
 	isSame := func(f *settings.File) bool {
 		countsTwice := f.Scope == scope || f.Scope == settings.User && !f.Unread()
-		return countsTwice && source.Physical(f.Path) == source.Physical(path)
+		return countsTwice && f.Text == text.Text && source.Physical(f.Path) == source.Physical(path)
 	}
 	if text == nil || slices.ContainsFunc(p.Files, isSame) {
 		return
@@ -150,12 +150,7 @@ func (p *Project) bans() (bans []prose.Ban) {
 
 // DirsToRoot returns the start directory and its parents within the checkout.
 func (p *Project) DirsToRoot() []string {
-	dirs := []string{p.Dir}
-	for dir := p.Dir; dir != p.Root; {
-		dir = filepath.Dir(dir)
-		dirs = append(dirs, dir)
-	}
-	return dirs
+	return slices.DeleteFunc(source.Upward(p.Dir), func(dir string) bool { return !source.Within(p.Root, dir) })
 }
 
 // Place gives a hook's variables.

@@ -7,9 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
@@ -18,8 +15,7 @@ import (
 // ServersKey is the key under which a file lists its MCP servers.
 const ServersKey = "mcpServers"
 
-// ErrNoFile is for a file that --mcp-config names and that is not there.
-var ErrNoFile = errors.New("it does not exist")
+var errNoFile = errors.New("it does not exist")
 
 // ServerFile is a place that declares MCP servers.
 type ServerFile struct {
@@ -96,50 +92,16 @@ func (p *Project) serverFiles() []*ServerFile {
 		files = append(files, p.flagServerFile(value))
 	}
 	// Unlike settings, an .mcp.json counts in every parent directory, even outside the checkout.
-	for dir := p.Dir; ; dir = filepath.Dir(dir) {
+	for _, dir := range source.Upward(p.Dir) {
 		files = append(files, p.ReadServerFile(settings.Project, filepath.Join(dir, ".mcp.json")))
-		if dir == filepath.Dir(dir) {
-			return slices.DeleteFunc(files, func(file *ServerFile) bool { return file == nil })
-		}
 	}
+	return slices.DeleteFunc(files, func(file *ServerFile) bool { return file == nil })
 }
 
 func (p *Project) flagServerFile(value string) *ServerFile {
-	if strings.HasPrefix(strings.TrimSpace(value), "{") {
-		return parseServerFile(settings.Flag, source.Inline("--mcp-config", value))
+	text, path := p.readFlag("--mcp-config", value)
+	if text == nil {
+		return &ServerFile{File: source.Inline(source.Name(p.Root, path), ""), Scope: settings.Flag, Broken: errNoFile}
 	}
-	path := source.Resolve(p.Dir, value)
-	file := p.ReadServerFile(settings.Flag, path)
-	if file != nil {
-		return file
-	}
-	return &ServerFile{File: source.Inline(source.Name(p.Root, path), ""), Scope: settings.Flag, Broken: ErrNoFile}
-}
-
-// configPart is what claude's config says about servers, at its top level or for one project.
-type configPart struct {
-	Servers      jsontext.Value `json:"mcpServers,omitzero"`
-	Disabled     jsontext.Value `json:"disabledMcpServers,omitzero"`
-	DisabledJSON jsontext.Value `json:"disabledMcpjsonServers,omitzero"`
-}
-
-// configServers keeps only those parts of the config, which can be very large.
-// A config that cannot be read is reported when trust is looked up.
-func (p *Project) configServers() []*ServerFile {
-	var config struct {
-		configPart
-		Projects map[string]configPart `json:"projects"`
-	}
-	if !p.readConfig(&config) {
-		return nil
-	}
-	asFile := func(scope settings.Scope, part configPart) *ServerFile {
-		text, _ := json.Marshal(part, lenient) // It was JSON a moment ago.
-		return parseServerFile(scope, source.Inline(p.Config.Path, string(text)))
-	}
-	var files []*ServerFile
-	for _, key := range p.Keys {
-		files = append(files, asFile(settings.Local, config.Projects[key]))
-	}
-	return append(files, asFile(settings.User, config.configPart))
+	return parseServerFile(settings.Flag, text)
 }

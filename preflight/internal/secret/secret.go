@@ -79,7 +79,7 @@ func Holds(key string) bool {
 func Hide(text string) string {
 	var hidden strings.Builder
 	end := 0
-	for _, span := range Find(text) {
+	for _, span := range find(text) {
 		hidden.WriteString(text[end:span.Start] + Mask)
 		end = span.End
 	}
@@ -99,15 +99,15 @@ func HideArgument(previous, argument string) string {
 		return Mask
 	}
 	// No shell splits an argument, so a credential may go on past a space.
-	spans := Find(argument)
+	spans := find(argument)
 	if len(spans) > 0 && strings.HasSuffix(argument[:spans[0].Start], "=") {
 		return argument[:spans[0].Start] + Mask
 	}
 	return Hide(argument)
 }
 
-// Find returns the places that [Hide] masks. They are in order and do not overlap.
-func Find(text string) []Span {
+// find returns the places that [Hide] masks. They are in order and do not overlap.
+func find(text string) []Span {
 	var spans []Span
 	if len(text) > maxSearched {
 		spans = append(spans, Span{maxSearched, len(text)})

@@ -65,7 +65,7 @@ func FuzzHide(f *testing.F) {
 	f.Add(`A=b curl -H 'a: b' https://a:b@c/d?e`)
 	f.Fuzz(func(t *testing.T, text string) {
 		end := -1
-		for _, span := range Find(text) {
+		for _, span := range find(text) {
 			if span.Start <= end || span.End <= span.Start || span.End > len(text) {
 				t.Fatalf("span %v follows %d", span, end)
 			}

@@ -64,6 +64,9 @@ func Parse(text *source.File, scope Scope, anchors rule.Anchors) *File {
 // Unread reports whether claude is known not to look at the file.
 func (f *File) Unread() bool { return f.Reach == Above || f.Reach == Excluded }
 
+// MayLoad reports whether claude looks at the file, and can parse it.
+func (f *File) MayLoad() bool { return !f.Unread() && f.Broken == nil }
+
 // At returns the value at a path of keys joined by dots.
 func (f *File) At(path string) *jsontree.Node { return f.Root.Get(strings.Split(path, ".")...) }
 

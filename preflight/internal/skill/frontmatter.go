@@ -13,8 +13,8 @@ import (
 
 const (
 	fence = "---"
-	// MaxFrontmatter bounds what is given to the YAML parser.
-	MaxFrontmatter = 64 << 10
+	// maxFrontmatter bounds what is given to the YAML parser.
+	maxFrontmatter = 64 << 10
 )
 
 // The fields that bear on permissions.
@@ -67,7 +67,7 @@ func head(text string) string {
 	if !strings.HasPrefix(text[start:], fence) {
 		return ""
 	}
-	text = text[:min(len(text), MaxFrontmatter+1)]
+	text = text[:min(len(text), maxFrontmatter+1)]
 	end := strings.Index(text[min(start, len(text)):], "\n"+fence)
 	if end < 0 {
 		return text
@@ -85,7 +85,7 @@ func parse(text string) Frontmatter {
 	body, closed := strings.CutSuffix(body, fence)
 	f := Frontmatter{FaultAt: source.Span{Start: open, End: open + len(fence)}}
 	switch {
-	case len(text) > MaxFrontmatter:
+	case len(text) > maxFrontmatter:
 		f.Fault = TooLong
 		return f
 	case open > 0:
@@ -94,12 +94,9 @@ func parse(text string) Frontmatter {
 		f.Fault = Unclosed
 	}
 
-	mapping := decode(body)
-	if mapping == nil {
-		mapping = decode(repair(body))
-		if mapping != nil && strings.Contains(body, "\r\n") && !strings.Contains(body, "\t") {
-			f.blame(RepairNeedsLF, f.FaultAt)
-		}
+	mapping, isRepaired := decodeOrRepair(body)
+	if isRepaired && strings.Contains(body, "\r\n") && !strings.Contains(body, "\t") {
+		f.blame(RepairNeedsLF, f.FaultAt)
 	}
 	lines := lineSpans(body, start)
 	if mapping == nil {
@@ -142,6 +139,16 @@ func lineSpans(body string, offset int) []source.Span {
 		offset += len(line) + 1
 	}
 	return spans
+}
+
+// decodeOrRepair returns the mapping that claude makes of text, or nil.
+func decodeOrRepair(text string) (mapping *yaml.Node, isRepaired bool) {
+	mapping = decode(text)
+	if mapping != nil {
+		return mapping, false
+	}
+	mapping = decode(repair(text))
+	return mapping, mapping != nil
 }
 
 // decode returns nil unless text is a mapping, or blank.
@@ -203,11 +210,7 @@ func (f *Frontmatter) salvage(text string, lines []source.Span) source.Span {
 	end := lines[len(lines)-1].End
 	for i := len(f.Fields) - 1; i >= 0; i-- {
 		field := &f.Fields[i]
-		alone := text[field.Span.Start:end]
-		mapping := decode(alone)
-		if mapping == nil {
-			mapping = decode(repair(alone))
-		}
+		mapping, _ := decodeOrRepair(text[field.Span.Start:end])
 		if mapping != nil && len(mapping.Content) > 1 {
 			field.Value = mapping.Content[1]
 		} else {

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -22,11 +23,9 @@ const (
 )
 
 var (
-	// ErrTooMany is for folders that are past the limit.
-	ErrTooMany = errors.New(
+	errTooMany = errors.New(
 		"there are more than 50,000 entries in .claude/skills, .claude/commands and .claude/agents; remove some")
-	// ErrTooLarge is for frontmatter that is past the limit on all of it together.
-	ErrTooLarge = errors.New(
+	errTooLarge = errors.New(
 		"the frontmatter of the skills, commands and agents holds more than 300,000 values in all; shorten it")
 )
 
@@ -69,11 +68,18 @@ func Find(root string, dirs []string) ([]*Skill, error) {
 	}
 	switch {
 	case f.entries > maxEntries:
-		return nil, ErrTooMany
+		return nil, errTooMany
 	case f.values > maxValues:
-		return nil, ErrTooLarge
+		return nil, errTooLarge
 	}
 	return f.skills, nil
+}
+
+// FindAgents reads the agents in one folder and below it.
+func FindAgents(root, dir string) []*Skill {
+	f := finder{root: root, visited: map[string]bool{}}
+	f.walk(dir, true)
+	return f.skills
 }
 
 type finder struct {
@@ -98,6 +104,9 @@ func (f *finder) list(dir string, isAgent bool) []os.DirEntry {
 
 // walk follows links, as claude does, but enters no folder twice.
 func (f *finder) walk(dir string, isAgent bool) {
+	if source.IsAbsent(dir) {
+		return
+	}
 	physical := source.Physical(dir)
 	if f.visited[physical] {
 		return
@@ -121,7 +130,7 @@ func (f *finder) read(path string, isAgent bool) {
 		return
 	}
 	// In UTF-16 the longest frontmatter takes twice the room.
-	file := source.ReadStart(f.root, path, 2*MaxFrontmatter+8)
+	file := source.ReadStart(f.root, path, 2*maxFrontmatter+8)
 	if file == nil {
 		return
 	}
@@ -130,7 +139,7 @@ func (f *finder) read(path string, isAgent bool) {
 	frontmatter := parse(file.Text)
 	frontmatter.IsExact = frontmatter.IsExact && !file.IsUTF16()
 	file.Raw = nil
-	file.Secrets = sync.OnceValue(func() []source.Span { return secretSpans(file.Text) })
+	file.Secrets = sync.OnceValue(func() []source.Span { return secret.InFrontmatter(file.Text) })
 
 	f.values += len(file.Text) / bytesPerValue
 	for _, field := range frontmatter.Fields {
@@ -139,15 +148,10 @@ func (f *finder) read(path string, isAgent bool) {
 			f.values += len(field.Tools())
 		}
 	}
-	s := &Skill{File: file, Frontmatter: frontmatter, IsAgent: isAgent, IsOversized: isOversized(path)}
-	f.skills = append(f.skills, s)
-}
-
-func isOversized(path string) bool {
 	limit := int64(claudecode.MaxAgentSize)
 	if filepath.Base(path) == "SKILL.md" {
 		limit = claudecode.MaxSkillSize
 	}
-	info, err := os.Stat(path)
-	return err == nil && info.Size() > limit
+	s := &Skill{File: file, Frontmatter: frontmatter, IsAgent: isAgent, IsOversized: file.Size > limit}
+	f.skills = append(f.skills, s)
 }

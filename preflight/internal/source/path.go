@@ -1,16 +1,12 @@
 package source
 
 import (
-	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
-
-	"claude-preflight/preflight/internal/git"
 )
 
 var errDangling = errors.New("it is a link to nothing, or lies behind one")
@@ -57,6 +53,22 @@ func IsDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+// IsAbsent reports whether there is certainly nothing at path.
+func IsAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil && Fault(path, err) == nil
+}
+
+// Upward returns the clean path and each of its parents, the nearest first.
+func Upward(path string) []string {
+	paths := []string{path}
+	for path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		paths = append(paths, path)
+	}
+	return paths
+}
+
 // Physical resolves the links in as much of path as exists.
 func Physical(path string) string {
 	resolved, err := filepath.EvalSymlinks(path)
@@ -98,34 +110,16 @@ func Fault(path string, err error) error {
 // If it cannot be read, the second result stands for it and has the Err.
 func List(root, dir string) (entries []os.DirEntry, unreadable *File) {
 	entries, err := os.ReadDir(dir)
-	if err = Fault(dir, err); err != nil {
-		unreadable = At(root, dir)
-		unreadable.Err = err
+	return entries, Unreadable(root, dir, err)
+}
+
+// Unreadable takes the error from opening path, and returns a file with that Err, or nil if [Fault] finds none.
+func Unreadable(root, path string, err error) *File {
+	err = Fault(path, err)
+	if err == nil {
+		return nil
 	}
-	return entries, unreadable
+	file := At(root, path)
+	file.Err = err
+	return file
 }
-
-type ownership struct {
-	resolve     sync.Once
-	isLinkedOut bool
-}
-
-// IsLinkedOut reports whether the file is reached by a link in the checkout that leads out of its tracked files.
-// The repository's author can aim such a link at any secret on this machine, so its text is not to be shown.
-func (f *File) IsLinkedOut() bool {
-	f.resolve.Do(func() {
-		if !f.isUnderRoot() {
-			return
-		}
-		target := Physical(f.Path)
-		repo := git.Repo{Root: f.root}
-		f.isLinkedOut = target != f.Path &&
-			(!Within(f.root, target) || !repo.TracksExactly(context.Background(), Name(f.root, target)))
-	})
-	return f.isLinkedOut
-}
-
-// InCheckout reports whether the file, links followed, belongs to the repository.
-func (f *File) InCheckout() bool { return f.isUnderRoot() && !f.IsLinkedOut() }
-
-func (f *File) isUnderRoot() bool { return f.root != "" && Within(f.root, f.Path) }

@@ -34,6 +34,8 @@ type File struct {
 	Text string
 	// Raw is the file as it is on disk.
 	Raw []byte
+	// Size is that of the whole file on disk, even if only its start was read.
+	Size int64
 	// Err says why there is no text.
 	Err error
 	// Secrets returns the places that are never part of an excerpt, in order and apart. A parser sets it.
@@ -58,12 +60,12 @@ func Read(root, path string) *File { return read(root, path, MaxSize, errTooLarg
 func ReadStart(root, path string, size int64) *File { return read(root, path, size, nil) }
 
 func read(root, path string, limit int64, ifLarger error) *File {
-	raw, err := readRegular(path, limit, ifLarger)
-	if err != nil && Fault(path, err) == nil {
-		return nil
+	raw, size, err := readRegular(path, limit, ifLarger)
+	if err != nil {
+		return Unreadable(root, path, err)
 	}
 	file := At(root, path)
-	file.Raw, file.Err = raw, Fault(path, err)
+	file.Raw, file.Size = raw, size
 	text := bytes.TrimPrefix(raw, utf8Mark)
 	if file.IsUTF16() {
 		text, file.Err = utf16.NewDecoder().Bytes(raw)
@@ -103,16 +105,16 @@ func Open(path string) (*os.File, fs.FileInfo, error) {
 	return file, info, nil
 }
 
-func readRegular(path string, limit int64, ifLarger error) ([]byte, error) {
+func readRegular(path string, limit int64, ifLarger error) (raw []byte, size int64, err error) {
 	file, info, err := Open(path)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	defer file.Close()
 	if info.Size() > limit && ifLarger != nil {
-		return nil, ifLarger
+		return nil, 0, ifLarger
 	}
 	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
 	_, err = content.ReadFrom(io.LimitReader(file, limit))
-	return content.Bytes(), err
+	return content.Bytes(), info.Size(), err
 }
