@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/debrief"
 	"claude-preflight/preflight/internal/job"
+	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
 	"claude-preflight/trustfile"
@@ -87,12 +89,15 @@ func (r request) debriefPath(ctx context.Context, given workspace) (workspace, e
 	for _, d := range debrief.Denials(sessions, p) {
 		w.Denials = append(w.Denials, denialOf(d))
 		findings = append(findings, d.Finding())
+		if !d.Cause.IsPolicy() && !r.waives(d.Finding()) {
+			w.deniedCalls = append(w.deniedCalls, d.Repeats...)
+		}
 	}
 	return r.withFindings(w, findings...), nil
 }
 
 func denialOf(d debrief.Denial) Denial {
-	denial := Denial{Call: d.Call, Cause: string(d.Cause), Count: d.Count, Test: d.Test}
+	denial := Denial{Call: d.Call, Cause: string(d.Cause), Count: len(d.Repeats), Test: d.Test}
 	if len(d.Rules) == 1 {
 		denial.Suggestion = d.Rules[0]
 	} else {
@@ -103,8 +108,7 @@ func denialOf(d debrief.Denial) Denial {
 
 // readSessions returns at least one session, or an error.
 func (r request) readSessions(path string) ([]debrief.Session, error) {
-	info, err := os.Stat(path)
-	isDir := path != "-" && err == nil && info.IsDir()
+	isDir := path != "-" && source.IsDir(path)
 	dir := "."
 	if isDir {
 		dir = path
@@ -113,7 +117,10 @@ func (r request) readSessions(path string) ([]debrief.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader := debrief.Reader{UserDir: j.UserDir, ProjectName: j.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"), ID: r.Session}
+	reader := debrief.Reader{
+		UserDir: j.UserDir, LogDir: claudecode.LogDir(j.Home, j.Getenv("XDG_CACHE_HOME")),
+		ProjectName: j.Getenv("CLAUDE_CODE_PROJECT_DIR_NAME"), ID: r.Session,
+	}
 	if r.Since > 0 {
 		reader.Since = time.Now().Add(-r.Since)
 	}
@@ -163,16 +170,14 @@ func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error
 
 // tolerateDenials turns the denials into notes if there are no more than --max-denials of them in all.
 func (r request) tolerateDenials(workspaces []workspace) []workspace {
-	total := 0
+	// Several inputs can hold one session, and its calls count once.
+	denied := map[debrief.CallID]bool{}
 	for _, w := range workspaces {
-		for _, d := range w.Denials {
-			isWaived := r.waives(finding.Finding{ID: debrief.CallDenied.ID, Subject: d.Call})
-			if !isWaived && !d.IsPolicy() {
-				total += d.Count
-			}
+		for _, id := range w.deniedCalls {
+			denied[id] = true
 		}
 	}
-	if total > r.MaxDenials {
+	if len(denied) > r.MaxDenials {
 		return workspaces
 	}
 	var tolerated []workspace

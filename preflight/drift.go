@@ -10,10 +10,10 @@ import (
 
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/inventory"
-	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/lock"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/probe"
 )
 
 // lockFile is a workspace's lock as it was found.
@@ -45,8 +45,7 @@ func (l lockFile) unusable() error {
 }
 
 func (r request) isOutside(l lockFile, w workspace) bool {
-	env := job.Env(r.Env)
-	ciWorkspace := cmp.Or(env.Get("GITHUB_WORKSPACE"), env.Get("CI_PROJECT_DIR"))
+	ciWorkspace := cmp.Or(probe.Getenv(r.Env, "GITHUB_WORKSPACE"), probe.Getenv(r.Env, "CI_PROJECT_DIR"))
 	return gate.OutsideCheckout(l.path, w.Root, ciWorkspace)
 }
 

@@ -10,6 +10,7 @@ import (
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/git"
 	"claude-preflight/preflight/internal/job"
+	"claude-preflight/probe"
 )
 
 var errDrift = errors.New("the grants differ from the lock, so trust was not written and no command ran")
@@ -26,14 +27,14 @@ func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 }
 
 // lazyAccounts reads the accounts once, however many workspaces there are.
-func lazyAccounts(env job.Env) func() gate.Accounts {
+func lazyAccounts(env []string) func() gate.Accounts {
 	return sync.OnceValue(func() gate.Accounts {
 		passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
 		return gate.Accounts{
 			ByHome:  gate.ParsePasswd(string(passwd)),
 			Lookup:  user.LookupId,
-			SudoUID: env.Get("SUDO_UID"),
-			SudoGID: env.Get("SUDO_GID"),
+			SudoUID: probe.Getenv(env, "SUDO_UID"),
+			SudoGID: probe.Getenv(env, "SUDO_GID"),
 		}
 	})
 }
@@ -57,7 +58,10 @@ func (r request) refuseFork(ctx context.Context, w workspace) (workspace, error)
 }
 
 // newCI reads our own variables, whatever the job's command does to its own.
-func newCI(o Options) *gate.CI { return &gate.CI{Getenv: job.Env(o.Env).Get, Token: o.GitHubToken} }
+func newCI(o Options) *gate.CI {
+	getenv := func(name string) string { return probe.Getenv(o.Env, name) }
+	return &gate.CI{Getenv: getenv, Token: o.GitHubToken}
+}
 
 // refuseLiveFork keeps a live prompt from running a stranger's hooks.
 func (r request) refuseLiveFork(ctx context.Context, w workspace) (workspace, error) {

@@ -6,10 +6,10 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
@@ -52,8 +52,8 @@ func (r request) launch(workspaces []workspace) *Launch {
 // describeJob says how claude will be started in this place. An error is a usage error.
 func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	j := job.Job{
-		Workspace: place, ManagedDir: r.managedDir(), Claude: r.Claude, Env: r.Env, IsRoot: os.Getuid() == 0,
-		Terminal: r.Interactive, Interactive: r.Interactive,
+		Workspace: place, Claude: r.Claude, Env: r.Env, IsRoot: os.Getuid() == 0,
+		ManagedDir: cmp.Or(r.ManagedDir, claudecode.ManagedDir()),
 	}
 	args := r.ClaudeArgs
 	if len(r.JobCommand) > 0 {
@@ -79,10 +79,15 @@ func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	if err != nil {
 		return j, err
 	}
-	if j.Interactive && j.Flags.Print {
+	if r.Interactive && j.Flags.Print {
 		return j, errors.New("--interactive is for a terminal session, and claude's -p starts none; leave one of them out")
 	}
-	j.Terminal = j.Terminal || j.Command.IsClaude && !j.Flags.Print && !j.Flags.OnlyAnswers
+	j.Terminal = r.Interactive
+	if j.Command.IsClaude && !j.Flags.OnlyAnswers {
+		// Claude does as with -p unless its output goes to a terminal. Its input does not matter.
+		j.Terminal = !j.Flags.Print && !r.OutputRedirected && !j.Command.IsRedirected
+	}
+	j.Interactive = r.Interactive && j.Terminal
 	return j, nil
 }
 
@@ -124,8 +129,8 @@ func (r request) startOutsideWorkspaces(command job.Command, dir string) string 
 // noHome stands for the home of a user who has none.
 const noHome = "/nonexistent"
 
-func (r request) home(env job.Env) string {
-	if home := env.Get("HOME"); home != "" {
+func (r request) home(env []string) string {
+	if home := probe.Getenv(env, "HOME"); home != "" {
 		return home
 	}
 	lookUp := r.AccountHome
@@ -145,11 +150,4 @@ func accountHome() (string, error) {
 		return "", err
 	}
 	return account.HomeDir, nil
-}
-
-func (r request) managedDir() string {
-	if runtime.GOOS == "darwin" {
-		return cmp.Or(r.ManagedDir, "/Library/Application Support/ClaudeCode")
-	}
-	return cmp.Or(r.ManagedDir, "/etc/claude-code")
 }

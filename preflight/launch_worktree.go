@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/git"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/project"
@@ -66,7 +67,7 @@ func checkWorktree(ctx context.Context, p *project.Project, name string) error {
 	}
 
 	// Claude opens a worktree of that name again, as it was left.
-	existing := filepath.Join(trustfile.KeyDir(p.Keys[0]), ".claude", "worktrees", strings.ReplaceAll(name, "/", "+"))
+	existing := filepath.Join(trustfile.KeyDir(p.Keys[0]), claudecode.WorktreesDir, strings.ReplaceAll(name, "/", "+"))
 	if _, err := os.Stat(existing); name == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -85,16 +86,11 @@ func worktreeBase(ctx context.Context, p *project.Project) string {
 	return p.Git.FirstCommit(ctx, "origin/HEAD", "origin/main", "origin/master", "HEAD")
 }
 
-// configurationPaths are the files and folders that claude reads in a worktree.
-var configurationPaths = []string{
-	".mcp.json", ".claude/settings.json", ".claude/agents", ".claude/commands", ".claude/skills",
-}
-
 // configurationFiles names what grants, guards or runs something, here or in the commit.
 func configurationFiles(ctx context.Context, p *project.Project, blobs map[string]git.Blob) ([]string, error) {
 	names := map[string]bool{}
 	for name := range blobs {
-		if slices.ContainsFunc(configurationPaths, func(path string) bool { return source.Within(path, name) }) {
+		if slices.ContainsFunc(claudecode.ReadInWorktree, func(path string) bool { return source.Within(path, name) }) {
 			names[name] = true
 		}
 	}

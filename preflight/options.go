@@ -40,6 +40,8 @@ type Options struct {
 	// JobCommand is the command line that the caller will start after a pass. If it starts claude, that binary
 	// and those flags are the ones proven. [Report.Launch] says how to start it.
 	JobCommand []string
+	// OutputRedirected says that JobCommand's standard output will be no terminal. Claude then does as with -p.
+	OutputRedirected bool
 	// Timeout bounds each start of claude. The default is a minute.
 	Timeout time.Duration
 	// Live also sends one real prompt, which runs the repository's hooks and costs a request.

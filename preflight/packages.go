@@ -11,8 +11,8 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/git"
-	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/probe"
 	"claude-preflight/trustfile"
 )
 
@@ -25,7 +25,7 @@ func (r request) withPackages(ctx context.Context, dirs []string) []string {
 		if err != nil {
 			continue // It is reported with the other missing ones.
 		}
-		repo := git.Repo{Root: place.Root, PathList: job.Env(r.Env).Get("PATH")}
+		repo := git.Repo{Root: place.Root, PathList: probe.Getenv(r.Env, "PATH")}
 		for _, folder := range claudeFolders(ctx, repo, place.Dir) {
 			if source.Within(place.Dir, folder) && holdsSettings(folder) {
 				all = append(all, filepath.Dir(folder))

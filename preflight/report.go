@@ -45,6 +45,8 @@ type Workspace struct {
 
 	// Values are what was written for a terminal session beside the trust, or in a dry run would be.
 	Values []Value `json:"values,omitempty"`
+	// TrustRemoved is set by untrust if there was trust to clear. Changed can be true without it.
+	TrustRemoved bool `json:"trust_removed,omitzero"`
 	// SharedWith is set by untrust, to the other worktrees that have the same key.
 	SharedWith []string `json:"shared_with,omitempty"`
 

@@ -118,6 +118,7 @@ func (w workspace) withChanges(done outcome, file trustfile.Config, edits []trus
 		if e.IsTrust() && !isRemoval {
 			w.Trust = TrustAdded
 		}
+		w.TrustRemoved = w.TrustRemoved || e.IsTrust() && isRemoval
 		if !e.IsTrust() && !isReported[value] {
 			w.Values = append(w.Values, value)
 			isReported[value] = true

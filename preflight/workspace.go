@@ -8,6 +8,7 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
+	"claude-preflight/preflight/internal/debrief"
 	"claude-preflight/preflight/internal/dialog"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/project"
@@ -24,6 +25,8 @@ type workspace struct {
 	edits dialog.Edits
 	// proof is nil unless claude was probed and understood.
 	proof *proof
+	// deniedCalls are those that count against --max-denials.
+	deniedCalls []debrief.CallID
 	// err is the gravest failure of a step.
 	err error
 }

@@ -162,6 +162,8 @@ type Attachment struct {
 	Command       string          `json:"command"`
 	Stdout        resultText      `json:"stdout"`
 	FailedServers objects[Server] `json:"failedMcpServers"`
+	// PendingServers has only names.
+	PendingServers objects[string] `json:"pendingMcpServers"`
 }
 
 // Claude is a JavaScript program, so a string that it cut short can end in half a character.

@@ -28,7 +28,7 @@ type Session struct {
 
 	FailedGuards  []FailedGuard
 	FailedServers []Server
-	// PendingServers were still starting when the session began. An output does not say what became of them.
+	// PendingServers were still starting when the session began. [ServerStatus] tells what became of them.
 	PendingServers []Server
 	PluginErrors   []PluginError
 
@@ -164,6 +164,12 @@ func (s *Session) followTranscript(m *Message) {
 		s.Ending = "error_max_turns"
 	case m.Attachment.FailedServers != nil:
 		s.FailedServers = slices.Concat(s.failedAtStart, m.Attachment.FailedServers)
+	}
+	if s.PendingServers == nil {
+		for _, name := range m.Attachment.PendingServers {
+			s.PendingServers = append(s.PendingServers, Server{Name: name, Status: "pending"})
+		}
+		s.PendingServers = withStatus(s.PendingServers, "pending")
 	}
 }
 

@@ -153,8 +153,13 @@ func cutShort(text string, limit int) (short string, isCut bool) {
 
 // Refusals returns the refused calls in the order in which they were first made.
 func (s *Session) Refusals() []Refusal {
+	refusals, _ := s.RefusalsWithIDs()
+	return refusals
+}
+
+// RefusalsWithIDs is like [Session.Refusals], and also returns the tool_use_id of each refusal's calls.
+func (s *Session) RefusalsWithIDs() (refusals []Refusal, ids [][]string) {
 	inOrder := slices.SortedFunc(maps.Values(s.calls.byID), func(a, b *call) int { return a.order - b.order })
-	var refusals []Refusal
 	places := map[Refusal]int{}
 	for _, c := range inOrder {
 		refusal := Refusal{Attempt: Attempt{Tool: "a tool"}, Cause: c.Cause(), IsExact: c.IsExact()}
@@ -168,11 +173,15 @@ func (s *Session) Refusals() []Refusal {
 		if c.Attempt != nil {
 			refusal.Attempt = *c.Attempt
 		}
-		if _, isRepeat := places[refusal]; !isRepeat {
-			places[refusal] = len(refusals)
+		place, isRepeat := places[refusal]
+		if !isRepeat {
+			place = len(refusals)
+			places[refusal] = place
 			refusals = append(refusals, refusal)
+			ids = append(ids, nil)
 		}
-		refusals[places[refusal]].Count++
+		refusals[place].Count++
+		ids[place] = append(ids[place], c.ID)
 	}
-	return refusals
+	return refusals, ids
 }

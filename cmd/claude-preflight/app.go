@@ -43,6 +43,7 @@ func (a *app) carryOut(options preflight.Options, groups ...flagGroup) error {
 	}
 	options.Command = a.command
 	options.JobCommand = a.jobCommand
+	options.OutputRedirected = len(a.jobCommand) > 0 && !isTerminal(a.Out)
 	options.GitHubToken = a.env.get(tokenVariable)
 	a.env = a.env.without(tokenVariable)
 	options.Env = a.env

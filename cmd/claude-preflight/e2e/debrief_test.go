@@ -262,6 +262,29 @@ func TestDebriefFindsGuardsThatFailedOpen(t *testing.T) {
 	})
 }
 
+func TestDebriefFindsAServerThatFailsAfterTheStart(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		// Both servers wait for the job's first call, and its second waits for claude to have heard from them.
+		const wait = "#!/bin/sh\nfor i in $(seq 600); do %s && break; sleep 0.1; done\n"
+		m.Write("../server", fmt.Sprintf(wait, "[ -e started ]")+`exec "$@"`)
+		m.Write("../wait", fmt.Sprintf(wait,
+			`[ $(grep -rlE 'Connection failed|Successfully connected' ~/.cache | wc -l) = 2 ]`))
+		m.Write(".mcp.json", fmt.Sprintf(`{"mcpServers": {"late_one": {"command": %q, "args": ["false"]},
+			"slow": {"command": %[1]q, "args": [%q, "mcp-server"]}}}`, m.Root+"/server", testBinary(t)))
+		m.Env = append(m.Env, "ENABLE_TOOL_SEARCH=true")
+		m.finishJob(asStream+" --allowedTools Bash", []rig.Call{bash("touch started"), bash("../wait")}, nil)
+
+		for _, input := range []string{"../out", "."} {
+			equal(t, m.finds("debrief "+input, "error server-failed").Findings[0].Subject, "late_one")
+		}
+		m.loseTranscripts()
+		m.finds("debrief ../out", "error server-failed")
+		m.Sh("rm -r ~/.cache")
+		m.finds("debrief ../out", "note server-failed", "note server-failed")
+	})
+}
+
 func TestDebriefJudgesHowTheJobEnded(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
@@ -318,6 +341,8 @@ func TestDebriefChoosesSessions(t *testing.T) {
 
 		m.finds("debrief ../first --max-denials 1", "error call-denied")
 		m.finds("debrief ../first --max-denials 2 --strict", "note call-denied")
+		m.expect(0, "debrief ../first ../both . --since 1h --max-denials 2")
+		m.expect(1, "debrief ../first ../both . --since 1h --max-denials 1")
 		equal(t, m.report("debrief", "../first", "--ignore", "call-denied:Bash(touch first)").OK, true)
 	})
 }
@@ -369,6 +394,8 @@ func TestDebriefKeepsTheJobsOfAResumedSessionApart(t *testing.T) {
 		equal(t, m.causesIn(m.debrief("../first")), map[string]string{"Bash(touch first)": "not-granted"})
 		equal(t, m.causesIn(m.debrief("../out")), map[string]string{"Bash(touch second)": "not-granted"})
 		equal(t, len(m.debrief().Denials), 2)
+		m.expect(1, "debrief ../first ../out --max-denials 1")
+		m.expect(0, "debrief ../first ../out . --max-denials 2")
 	})
 }
 

@@ -121,18 +121,23 @@ func TestJobFlagsAsOneString(t *testing.T) {
 	m.finds(".", "error file-not-loaded")
 }
 
+const nodeSDK = "node_modules/@anthropic-ai/claude-agent-sdk"
+
+func nodeSDKClaude() string {
+	return nodeSDK + "-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude"
+}
+
 func TestJobWithTheAgentSDK(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	m.Write(settingsFile, allowTouch)
-	const sdk = "node_modules/@anthropic-ai/claude-agent-sdk"
-	own := m.Path(sdk + "-" + runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1) + "/claude")
+	own := m.Path(nodeSDKClaude())
 	rig.Must(t, os.MkdirAll(filepath.Dir(own), 0o755))
 	rig.Must(t, os.Symlink(newest().Path, own))
 
-	m.Write(sdk+"/package.json", `{"claudeCodeVersion": "`+m.version+`"}`)
+	m.Write(nodeSDK+"/package.json", `{"claudeCodeVersion": "`+m.version+`"}`)
 	equal(t, m.finds(".").ClaudePath, m.Claude)
-	m.Write(sdk+"/package.json", `{"claudeCodeVersion": "2.1.1"}`)
+	m.Write(nodeSDK+"/package.json", `{"claudeCodeVersion": "2.1.1"}`)
 	holds(t, m.finds(".", "warning sdk-mismatch").Findings[0].Message, "2.1.1,", m.version)
 	equal(t, m.finds(". --claude "+own).ClaudePath, own)
 	m.finds(". --claude claude")
@@ -142,7 +147,7 @@ func TestJobWithTheAgentSDK(t *testing.T) {
 	if m.Exists("/usr/bin/claude") || m.Exists("/home/linuxbrew/.linuxbrew/bin/claude") {
 		t.Skip("this machine has a claude that would be found first")
 	}
-	m.Write(sdk+"/package.json", `{"claudeCodeVersion": "`+m.version+`"}`)
+	m.Write(nodeSDK+"/package.json", `{"claudeCodeVersion": "`+m.version+`"}`)
 	rig.Must(t, os.Remove(m.Claude))
 	equal(t, m.finds(".").ClaudePath, own)
 
@@ -156,9 +161,16 @@ func TestJobWithTheAgentSDK(t *testing.T) {
 func TestJobWithAnOldAgentSDKLosesItsDefaultMode(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
-		const own = ".venv/lib/python3/site-packages/claude_agent_sdk/_bundled/claude"
-		m.Sh("mkdir -p " + filepath.Dir(own) + "; ln -s " + m.Claude + " " + own)
+		install := func(path string) string {
+			m.Sh("mkdir -p " + filepath.Dir(path) + "; ln -s " + m.Claude + " " + path)
+			return path
+		}
 		m.Write(settingsFile, jobMode("acceptEdits", ""))
+		// The SDK for Python passes no mode of its own.
+		ofPython := install(".venv/lib/python3/site-packages/claude_agent_sdk/_bundled/claude")
+		equal(t, m.finds(". --claude "+ofPython).Mode, "acceptEdits")
+
+		own := install(nodeSDKClaude())
 		if m.since(247) {
 			equal(t, m.finds(". --claude "+own).Mode, "acceptEdits")
 			return
@@ -204,6 +216,55 @@ func TestJobInAWorktree(t *testing.T) {
 	})
 }
 
+// onTerminal runs a command line with a terminal for its streams, and returns what it wrote there.
+func (m machine) onTerminal(line string) string {
+	m.T.Helper()
+	return m.Run("script", "-qc", line, "/dev/null").Stdout
+}
+
+func TestJobWithRedirectedOutputIsNoTerminalSession(t *testing.T) {
+	t.Parallel()
+	for name, line := range map[string]string{
+		"file":        "claude-preflight . -- claude go >../out",
+		"shell":       "claude-preflight . -- sh -c 'claude go >../out'",
+		"nohup":       "claude-preflight . -- nohup claude go",
+		"interactive": "claude-preflight . --interactive -- claude go | cat",
+	} {
+		onEachBuild(t, name, func(t *testing.T, m machine) {
+			model := rig.NewModel(bash("touch marker"))
+			defer model.Close()
+			m.forTerminal()
+			m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
+			m.Write(settingsFile, `{"permissions": {"allow": ["Bash(*)"]}}`)
+
+			// A terminal session would wait at its dialogs, and in auto mode would drop the rule.
+			said := m.onTerminal(line)
+			holds(t, said, "1 allow, 0 ask, 0 deny in effect", "permission mode default")
+			lacks(t, said, "would-prompt", "reached its prompt")
+			equal(t, m.Exists("marker"), true)
+		})
+	}
+}
+
+func TestJobBehindTini(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat("/usr/bin/tini"); err != nil {
+		t.Skip("tini is not in /usr/bin")
+	}
+	m := onNewest(t)
+	m.Write(settingsFile, allowTouch)
+	for _, command := range []string{"tini -s -- claude -p go", "tini -s claude -- -p go", "tini -s claude go"} {
+		out := m.touchesAs("claude-preflight --strict app -- " + command)
+		lacks(t, out.Stderr, "unproven-command")
+		equal(t, m.Exists("marker"), true)
+	}
+	m.expect(1, ". -- tini -s claude -- -p go --setting-sources user", "[file-not-loaded]")
+
+	out := m.touchesAs("claude-preflight app -- tini -s claude -p go")
+	holds(t, out.Stderr, "warning: tini can take", "Not a valid option for -p")
+	equal(t, m.Exists("marker"), false)
+}
+
 func TestJobOnATerminalHasItsRulesJudgedInItsMode(t *testing.T) {
 	t.Parallel()
 	onEachBuild(t, "", func(t *testing.T, m machine) {
@@ -212,10 +273,9 @@ func TestJobOnATerminalHasItsRulesJudgedInItsMode(t *testing.T) {
 		m.Env = append(m.Env, "ANTHROPIC_API_KEY=", "ANTHROPIC_AUTH_TOKEN=made-up", "TERM=xterm")
 		equal(t, m.finds(".").Rules[0].Status, preflight.Active)
 
-		// With no terminal, claude stops at once for want of a prompt.
-		out := m.preflight("--format=json", ".", "--", "claude")
+		// Claude stops at once at an option that it does not know.
 		isAuto := m.since(300)
-		said := strings.Join(strings.Fields(out.Stdout+out.Stderr), "")
+		said := strings.Join(strings.Fields(m.onTerminal("claude-preflight --format=json . -- claude --unknown")), "")
 		equal(t, strings.Contains(said, `"mode":"auto"`), isAuto)
 		equal(t, strings.Contains(said, `"status":"dropped"`), isAuto)
 

@@ -95,7 +95,7 @@ func TestTerminalWithAPersonGetsNotesAndNoAnswers(t *testing.T) {
 	m := onNewest(t)
 	m.forTerminal()
 	m.fake(`[ "$1" = hello ] || exec $real "$@"; echo the job ran`)
-	m.expect(0, ". -- claude hello", "note", "[would-prompt]", "the job ran")
+	holds(t, m.onTerminal("claude-preflight . -- claude hello"), "note", "[would-prompt]", "the job ran")
 	lacks(t, m.Read(m.Config), "hasCompletedOnboarding", "customApiKeyResponses")
 }
 

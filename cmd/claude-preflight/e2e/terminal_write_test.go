@@ -165,7 +165,9 @@ func TestUntrustStaleKeepsTheConfigFromGrowing(t *testing.T) {
 	m.expect(0, terminalTrustAll+" ../c")
 	m.expect(0, "untrust ../b")
 	m.Sh("rmdir ../a ../b ../c")
-	m.expect(0, "untrust --stale")
+	// The entry of b is left over, and has no trust to remove.
+	equal(t, strings.Count(m.expect(0, "untrust --stale --dry-run").Stdout, "would remove trust"), 2)
+	equal(t, strings.Count(m.expect(0, "untrust --stale", "already untrusted").Stdout, "trust removed"), 2)
 	equal(t, m.Read(m.Config), before)
 }
 

@@ -15,6 +15,10 @@ var unprovenCommand = Check{
 		switch {
 		case in.hasOtherCommand():
 			f.Message = "cannot see how " + in.Command.Program + " starts claude, so its flags and binary were not proven"
+		case in.Command.IsUnclear:
+			f.Severity = finding.Warning
+			f.Message = "tini can take the flags after it for its own, and then does not start claude as proven"
+			f.Cure = "Put `--` before the command that tini starts."
 		case len(in.NotInCommand) > 0:
 			flag, _, _ := strings.Cut(in.NotInCommand[0], "=") // Its value can hold a secret.
 			f.Severity = finding.Warning

@@ -71,7 +71,7 @@ func (in *Input) settingsMode() Mode {
 }
 
 func (in *Input) sdkChoosesMode() bool {
-	return in.Version.Lacks(claudecode.SDKKeepsDefaultMode) && in.UsesSDK()
+	return in.Version.Lacks(claudecode.SDKKeepsDefaultMode) && in.UsesNodeSDK()
 }
 
 func currentName(mode string) string {

@@ -145,7 +145,7 @@ func (v *serverVariables) expand(text string) string {
 	}
 	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
 		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
-		_, isSet := v.in.Env.Lookup(name)
+		_, isSet := v.in.LookupEnv(name)
 		_, setting := v.in.Strongest("env."+name, v.in.appliesAtStart)
 		switch {
 		case isSet || setting != nil:

@@ -19,7 +19,8 @@ import (
 type Denial struct {
 	Call  string
 	Cause probe.Cause
-	Count int
+	// Repeats has each time that the call was made.
+	Repeats []CallID
 	// Rules together would allow the call. There are none if no safe rule can.
 	Rules []string
 	// Test is the line for the file of permission tests, if the call can be written as one.
@@ -29,6 +30,9 @@ type Denial struct {
 	// at is the declared rule that the cure is about, if there is one.
 	at finding.Location
 }
+
+// CallID is the same for one call in every input that has it.
+type CallID struct{ session, call string }
 
 // Denials explains the refusals of all the sessions, and joins their repeats. The settings are those that the
 // project has now, so they sharpen a cause or hold back a rule, and never excuse a refusal.
@@ -42,15 +46,19 @@ func Denials(sessions []Session, p *project.Project) []Denial {
 	places := map[key]int{}
 	for _, s := range sessions {
 		dir := cmp.Or(s.Dir, p.Dir)
-		for _, refusal := range s.Refusals() {
+		refusals, ids := s.RefusalsWithIDs()
+		for i, refusal := range refusals {
 			at := suggest.Place{Dir: dir, ShellDir: cmp.Or(refusal.Dir, dir), Home: p.Home, ExtraDirs: declared.extraDirs}
 			d := explain(refusal, at, declared)
-			if i, isRepeat := places[key{d.Call, d.Cause}]; isRepeat {
-				denials[i].Count += d.Count
-				continue
+			place, isRepeat := places[key{d.Call, d.Cause}]
+			if !isRepeat {
+				place = len(denials)
+				places[key{d.Call, d.Cause}] = place
+				denials = append(denials, d)
 			}
-			places[key{d.Call, d.Cause}] = len(denials)
-			denials = append(denials, d)
+			for _, id := range ids[i] {
+				denials[place].Repeats = append(denials[place].Repeats, CallID{cmp.Or(s.ID, s.File), id})
+			}
 		}
 	}
 	return denials
@@ -58,7 +66,7 @@ func Denials(sessions []Session, p *project.Project) []Denial {
 
 func explain(refusal probe.Refusal, at suggest.Place, declared declared) Denial {
 	call := rule.Format(refusal.Tool, subject(at, refusal.Attempt))
-	d := Denial{Call: shown(call, refusal.IsCut), Cause: refusal.Cause, Count: refusal.Count}
+	d := Denial{Call: shown(call, refusal.IsCut), Cause: refusal.Cause}
 	if d.Cause.IsPolicy() {
 		return d
 	}

@@ -1,7 +1,6 @@
 package debrief
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -39,8 +38,8 @@ var reasons = map[probe.Cause]string{
 // Finding reports the denial.
 func (d Denial) Finding() finding.Finding {
 	times := ""
-	if d.Count > 1 {
-		times = fmt.Sprintf(" %d times", d.Count)
+	if len(d.Repeats) > 1 {
+		times = fmt.Sprintf(" %d times", len(d.Repeats))
 	}
 	if d.Cause.IsPolicy() {
 		return finding.Finding{
@@ -64,6 +63,10 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 	seen := map[finding.Finding]bool{}
 	for _, s := range sessions {
 		found := append(serverFindings(s.Session), s.outcomeFindings()...)
+		for _, server := range s.PendingServers {
+			found = append(found, serverFinding(server, finding.Note, "was still starting when the job began, "+
+				"and no log shows that it connected", "Run debrief as the job's user, or prove the server with --live."))
+		}
 		for _, failed := range s.FailedGuards {
 			found = append(found, guardFinding(failed, p))
 		}
@@ -73,47 +76,6 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 			}
 			seen[f] = true
 		}
-	}
-	return findings
-}
-
-// LiveFindings reports what did not load in a session that waited for its servers.
-func LiveFindings(s *probe.Session) []finding.Finding {
-	findings := serverFindings(s)
-	for _, server := range s.PendingServers {
-		name := shorten(server.Name, false)
-		findings = append(findings, finding.Finding{
-			ID: ServerFailed.ID, Severity: finding.Warning, Subject: name,
-			Message: "the MCP server " + name + " was still starting when the live prompt was sent",
-			Cure:    "Raise --timeout, or run `claude mcp list` as the job's user to see why it is slow.",
-		})
-	}
-	return findings
-}
-
-// serverFindings reports the MCP servers and the plugins that did not load. Claude's own messages about them
-// are left out, since they can quote a command line or a URL.
-func serverFindings(s *probe.Session) []finding.Finding {
-	var findings []finding.Finding
-	for _, server := range s.FailedServers {
-		name := shorten(server.Name, false)
-		problem := "did not start"
-		if server.Status == "needs-auth" {
-			problem = "needs a login"
-		}
-		findings = append(findings, finding.Finding{
-			ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
-			Message: "the MCP server " + name + " " + problem + ", so the session had none of its tools",
-			Cure:    "Run `claude mcp list` as the job's user to see why, and mend or remove the server.",
-		})
-	}
-	for _, plugin := range s.PluginErrors {
-		name := shorten(cmp.Or(plugin.Plugin, "without a name"), false)
-		findings = append(findings, finding.Finding{
-			ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
-			Message: "the plugin " + name + " did not load in full (" + shorten(plugin.Type, false) + ")",
-			Cure:    "Run `claude plugin list` as the job's user to see why, and install, mend or remove the plugin.",
-		})
 	}
 	return findings
 }

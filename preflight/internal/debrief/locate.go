@@ -55,13 +55,11 @@ type transcriptFile struct {
 }
 
 func (r Reader) transcriptsOf(dir, checkout string) ([]transcriptFile, error) {
-	own := folderPrefix(dir)
-	ofWorktrees := folderPrefix(filepath.Join(checkout, ".claude", "worktrees") + "/")
+	ofWorktrees := folderPrefix(filepath.Join(checkout, claudecode.WorktreesDir) + "/")
 	var all []transcriptFile
-	for _, folder := range r.folders() {
+	for _, folder := range entriesOf(r.projects()) {
 		name := filepath.Base(folder)
-		isOwn := name == own || len(own) == claudecode.MaxProjectName && strings.HasPrefix(name, own)
-		if !isOwn && !strings.HasPrefix(name, ofWorktrees) && name != r.ProjectName {
+		if !isFolderOf(dir, folder) && !strings.HasPrefix(name, ofWorktrees) && name != r.ProjectName {
 			continue
 		}
 		entries, err := os.ReadDir(folder)
@@ -79,12 +77,19 @@ func (r Reader) transcriptsOf(dir, checkout string) ([]transcriptFile, error) {
 	return all, nil
 }
 
+// isFolderOf reports whether claude may keep a directory's transcripts or logs in this folder.
+func isFolderOf(dir, folder string) bool {
+	name, own := filepath.Base(folder), folderPrefix(dir)
+	return name == own || len(own) == claudecode.MaxProjectName && strings.HasPrefix(name, own)
+}
+
 // folderPrefix names the folder of a directory's transcripts, but for the hash that ends a long name.
 // Claude puts a dash for each UTF-16 unit that is not a letter or a digit of ASCII.
 func folderPrefix(dir string) string {
 	var name []byte
 	for _, c := range utf16.Encode([]rune(dir)) {
-		if isKept := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'; !isKept {
+		isKept := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !isKept {
 			c = '-'
 		}
 		name = append(name, byte(c))
@@ -112,7 +117,7 @@ func (r Reader) find(id string) string {
 	if !IsSessionID(id) {
 		return ""
 	}
-	for _, folder := range r.folders() {
+	for _, folder := range entriesOf(r.projects()) {
 		path := filepath.Join(folder, id+extension)
 		if _, err := os.Stat(path); err == nil {
 			return path
@@ -123,12 +128,11 @@ func (r Reader) find(id string) string {
 
 func (r Reader) projects() string { return filepath.Join(r.UserDir, "projects") }
 
-// folders takes a directory that cannot be read for an empty one. Its callers say that they found nothing.
-func (r Reader) folders() []string {
-	entries, _ := os.ReadDir(r.projects())
-	var folders []string
+// entriesOf returns the paths in a directory. One that cannot be read is empty: its callers say that they found nothing.
+func entriesOf(dir string) (paths []string) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		folders = append(folders, filepath.Join(r.projects(), entry.Name()))
+		paths = append(paths, filepath.Join(dir, entry.Name()))
 	}
-	return folders
+	return paths
 }

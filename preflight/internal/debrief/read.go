@@ -18,6 +18,8 @@ import (
 type Reader struct {
 	// UserDir is claude's own directory, usually ~/.claude.
 	UserDir string
+	// LogDir is where claude keeps the logs of MCP servers.
+	LogDir string
 	// ProjectName is the job's CLAUDE_CODE_PROJECT_DIR_NAME, if it counts.
 	ProjectName string
 	// ID and Since choose the sessions, if they are set.
@@ -70,6 +72,7 @@ func (r Reader) ReadDir(dir, checkout string) ([]Session, error) {
 		case err != nil:
 			return nil, err
 		default:
+			r.settleServers(s)
 			sessions = append(sessions, s)
 		}
 	}
@@ -121,6 +124,7 @@ func (r Reader) ReadFile(name string, file io.Reader) ([]Session, error) {
 		if err != nil {
 			return nil, err
 		}
+		r.settleServers(s)
 	}
 	return sessions, nil
 }

@@ -34,13 +34,14 @@ func (j Job) claudeOfCommand() string {
 	return j.Command.Path()
 }
 
-// UsesSDK reports whether the job's binary is the Agent SDK's, with no sign that anything else starts it.
-func (j Job) UsesSDK() bool {
+// UsesNodeSDK reports whether the job's binary is that of the Agent SDK for Node,
+// with no sign that anything else starts it.
+func (j Job) UsesNodeSDK() bool {
 	if j.Command.IsClaude || j.Terminal {
 		return false
 	}
 	sdk := j.SDKClaude()
-	if sdk.Path == "" {
+	if filepath.Base(sdk.Folder) != "node_modules" {
 		return false
 	}
 	path, _, err := j.FindClaude()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/probe"
 )
 
@@ -21,9 +22,13 @@ type Command struct {
 	// Package is the npm package, with any version, from which npx takes the program.
 	Package string
 	// Env is what Program gets.
-	Env Env
+	Env []string
 	// Dir is where a wrapper moves to. It is empty if none does.
 	Dir string
+	// IsRedirected is true if a wrapper takes Program's output away from any terminal.
+	IsRedirected bool
+	// IsUnclear is true if tini lacks its "--". It then takes Program's flags for its own, unless it is built with musl.
+	IsUnclear bool
 
 	argv    []string
 	replace func(text string) []string
@@ -36,11 +41,13 @@ type word struct {
 	replace func(text string) []string
 }
 
+func (w word) isOption() bool { return strings.HasPrefix(w.text, "-") }
+
 // maxWrappers bounds the work on a command line, and is far more than anyone nests.
 const maxWrappers = 32
 
 // Unwrap finds what a command line starts. Claude is a further path that counts as Claude Code.
-func Unwrap(argv []string, env Env, claude string) Command {
+func Unwrap(argv, env []string, claude string) Command {
 	c := Command{Env: env, argv: argv}
 	words := wordsOf(argv)
 	for depth := 0; len(words) > 0 && depth <= maxWrappers; depth++ {
@@ -54,7 +61,11 @@ func Unwrap(argv []string, env Env, claude string) Command {
 		words = c.enter(words)
 	}
 	// A program that gets an emptied environment may well fill it again.
-	c.Env = c.Env.orElse(env, "HOME", "PATH")
+	for _, name := range []string{"HOME", "PATH"} {
+		if value := probe.Getenv(env, name); value != "" && probe.Getenv(c.Env, name) == "" {
+			c.Env = slices.Concat(c.Env, []string{name + "=" + value})
+		}
+	}
 	return c
 }
 
@@ -70,19 +81,23 @@ func (c Command) With(path string) []string {
 func (c Command) Path() string {
 	switch {
 	case !strings.Contains(c.Program, "/"):
-		return probe.LookPath(c.Program, c.Env.Get("PATH"))
+		return c.lookPath(c.Program)
 	case c.Dir != "" && !filepath.IsAbs(c.Program):
 		return c.Dir + "/" + c.Program
 	}
 	return c.Program
 }
 
+func (c Command) lookPath(name string) string {
+	return probe.LookPath(name, probe.Getenv(c.Env, "PATH"))
+}
+
 func (c Command) namesClaude(other string) bool {
 	if other != "" && !strings.Contains(other, "/") {
-		other = probe.LookPath(other, c.Env.Get("PATH"))
+		other = c.lookPath(other)
 	}
-	return filepath.Base(c.Program) == "claude" ||
-		IsSameFile(c.Path(), other) || IsSameFile(c.Path(), probe.LookPath("claude", c.Env.Get("PATH")))
+	path := c.Path()
+	return filepath.Base(c.Program) == "claude" || IsSameFile(path, other) || IsSameFile(path, c.lookPath("claude"))
 }
 
 // enter applies the wrapper that the words start with, and returns what it starts, or nil if it is none.
@@ -101,20 +116,35 @@ func (c *Command) enter(words []word) []word {
 		return c.enterEnv(options, rest)
 	case name == "npx":
 		return c.enterNpx(options, rest)
+	case name == "nohup":
+		c.IsRedirected = true
 	case wrapper == posixShell:
 		return c.enterShell(options, rest)
+	case wrapper == tini && words[len(words)-len(rest)-1].text != "--":
+		return c.enterTini(rest)
 	}
+	return rest
+}
+
+// enterTini is for a tini whose options have not ended. It looks for more of them, up to a "--" that it removes.
+func (c *Command) enterTini(rest []word) []word {
+	i := slices.IndexFunc(rest, word.isOption)
+	if i >= 0 && rest[i].text == "--" {
+		return slices.Concat(rest[:i], rest[i+1:])
+	}
+	c.IsUnclear = c.IsUnclear || i >= 0
 	return rest
 }
 
 func (c *Command) enterEnv(options []option, rest []word) []word {
 	from := c.Dir
+	c.Env = slices.Clone(c.Env)
 	for _, o := range options {
 		switch o.name {
 		case "-", "-i", "--ignore-environment":
 			c.Env = nil
 		case "-u", "--unset":
-			c.Env = c.Env.Without(o.value)
+			c.Env = slices.DeleteFunc(c.Env, sets(o.value))
 		case "-C", "--chdir":
 			c.Dir = o.value
 			if from != "" && !filepath.IsAbs(o.value) {
@@ -122,7 +152,6 @@ func (c *Command) enterEnv(options []option, rest []word) []word {
 			}
 		}
 	}
-	c.Env = slices.Clone(c.Env)
 	for len(rest) > 0 && strings.Contains(rest[0].text, "=") {
 		c.Env = append(c.Env, rest[0].text)
 		rest = rest[1:]
@@ -133,18 +162,23 @@ func (c *Command) enterEnv(options []option, rest []word) []word {
 func (c *Command) enterNpx(options []option, rest []word) []word {
 	named := rest[0].text
 	if named == "claude" {
-		named = ClaudePackage
+		named = claudecode.Package
 		for _, o := range options {
 			if o.value != "" {
 				named = o.value
 			}
 		}
 	}
-	if named != ClaudePackage && !strings.HasPrefix(named, ClaudePackage+"@") {
+	if named != claudecode.Package && !strings.HasPrefix(named, claudecode.Package+"@") {
 		return nil
 	}
 	c.Package = named
 	return rest
+}
+
+// sets returns a test for the entries of an environment that set this variable.
+func sets(name string) func(entry string) bool {
+	return func(entry string) bool { return strings.HasPrefix(entry, name+"=") }
 }
 
 func wordsOf(argv []string) (words []word) {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/probe"
 )
 
 func TestUnwrapFindsClaude(t *testing.T) {
@@ -22,6 +23,7 @@ func TestUnwrapFindsClaude(t *testing.T) {
 		"nice -10 nice --adjustment 3 ionice -c3 nohup claude",
 		"setsid -fw stdbuf -o L -e0 claude",
 		"tini -sg -p SIGKILL -- dumb-init --single-child -r 15:2 -- claude",
+		"tini -s claude --",
 		"env - A=b claude",
 		"npx -y @anthropic-ai/claude-code@2.1.358",
 		"npx --package=@anthropic-ai/claude-code claude",
@@ -44,6 +46,17 @@ func TestUnwrapDoesNotGuess(t *testing.T) {
 	} {
 		if c := Unwrap(argv, nil, ""); c.IsClaude {
 			t.Errorf("%.60q was taken for claude", argv)
+		}
+	}
+}
+
+func TestUnwrapSeesWhereTheOutputGoes(t *testing.T) {
+	for script, want := range map[string]bool{
+		`claude >"$HOME/log" 2>&1`: true, "claude 1>>log": true, "claude >/dev/null": true, "nohup claude": true,
+		"claude 2>log <in": false, "claude >&2": false, "claude >/dev/tty": false,
+	} {
+		if c := Unwrap([]string{"sh", "-c", script}, nil, ""); !c.IsClaude || c.IsRedirected != want {
+			t.Errorf("%s: got %+v", script, c)
 		}
 	}
 }
@@ -71,7 +84,7 @@ func TestUnwrapAgreesWithTheRealWrappers(t *testing.T) {
 				{"sh", "-ec", `A=1 B="$A$1" ` + script + ` "$@"`, "sh", text.Draw(t, "param")},
 			}).Draw(t, "wrapper")
 		}
-		env := Env{"PATH=/usr/bin:/bin", "A=a", "B=b"}
+		env := []string{"PATH=/usr/bin:/bin", "A=a", "B=b"}
 		c := Unwrap(argv, env, "")
 
 		started := c.With(standIn)
@@ -81,7 +94,7 @@ func TestUnwrapAgreesWithTheRealWrappers(t *testing.T) {
 		cmd := exec.Command(started[0], started[1:]...)
 		cmd.Env = env
 		out, err := cmd.Output()
-		want := strings.Join(append([]string{c.Env.Get("A"), c.Env.Get("B")}, c.Args...), "|") + "|"
+		want := strings.Join(append([]string{probe.Getenv(c.Env, "A"), probe.Getenv(c.Env, "B")}, c.Args...), "|") + "|"
 		if diff := cmp.Diff(want, string(out)); diff != "" || err != nil {
 			t.Fatalf("%q: %v\n%s", started, err, diff)
 		}
@@ -92,8 +105,8 @@ func FuzzUnwrap(f *testing.F) {
 	f.Add("timeout\x005\x00sh\x00-c\x00A=${B:-c} exec claude -p \"$@\"\x00sh\x00go")
 	f.Add("env\x00-iu\x00A\x00-C\x00x\x00npx\x00claude")
 	f.Fuzz(func(t *testing.T, line string) {
-		c := Unwrap(strings.Split(line, "\x00"), Env{"HOME=/h"}, "")
-		if c.IsClaude && !Unwrap(c.With("/bin/claude"), Env{"HOME=/h"}, "").IsClaude {
+		c := Unwrap(strings.Split(line, "\x00"), []string{"HOME=/h"}, "")
+		if c.IsClaude && !Unwrap(c.With("/bin/claude"), []string{"HOME=/h"}, "").IsClaude {
 			t.Fatalf("%q no longer starts claude once its path is filled in", line)
 		}
 	})

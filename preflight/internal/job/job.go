@@ -3,7 +3,6 @@ package job
 
 import (
 	"slices"
-	"strings"
 
 	"claude-preflight/probe"
 	"claude-preflight/trustfile"
@@ -19,10 +18,10 @@ type Job struct {
 	// Claude is the path or name of the binary. It is empty for the one on PATH.
 	Claude string
 	// Env is claude's environment, after what the wrappers in Command do to it.
-	Env    Env
+	Env    []string
 	Flags  probe.Flags
 	IsRoot bool
-	// Terminal is true for a session on a terminal, with or without a person: Interactive, or claude without -p.
+	// Terminal is true for a session on a terminal, with or without a person.
 	Terminal bool
 	// Interactive is true for a terminal session that nobody answers.
 	Interactive bool
@@ -36,39 +35,9 @@ type Job struct {
 }
 
 // Getenv returns one of the job's variables.
-func (j Job) Getenv(name string) string { return j.Env.Get(name) }
+func (j Job) Getenv(name string) string { return probe.Getenv(j.Env, name) }
 
-// Env is a list of NAME=VALUE, in which the last of a name counts.
-type Env []string
-
-// Get returns a variable's value, or "".
-func (e Env) Get(name string) string {
-	value, _ := e.Lookup(name)
-	return value
-}
-
-// Lookup returns a variable's value, and whether it is set.
-func (e Env) Lookup(name string) (string, bool) {
-	for _, variable := range slices.Backward(e) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-// Without returns a copy that lacks a variable.
-func (e Env) Without(name string) Env {
-	return slices.DeleteFunc(slices.Clone(e), func(variable string) bool { return strings.HasPrefix(variable, name+"=") })
-}
-
-// orElse returns a copy that has the named variables from other, where it has none of its own.
-func (e Env) orElse(other Env, names ...string) Env {
-	filled := slices.Clone(e)
-	for _, name := range names {
-		if e.Get(name) == "" && other.Get(name) != "" {
-			filled = append(filled, name+"="+other.Get(name))
-		}
-	}
-	return filled
+// LookupEnv is like Getenv, and also reports whether the variable is set.
+func (j Job) LookupEnv(name string) (string, bool) {
+	return j.Getenv(name), slices.ContainsFunc(j.Env, sets(name))
 }

@@ -11,13 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/source"
-)
-
-// The npm packages that hold a claude.
-const (
-	ClaudePackage = "@anthropic-ai/claude-code"
-	sdkPackage    = "@anthropic-ai/claude-agent-sdk"
 )
 
 // Installed is a claude that a package manager put in place. It is the zero value if there is none.
@@ -32,7 +27,7 @@ type Installed struct {
 // NpxClaude returns the claude that npx will take without a download:
 // the project's own, or else the one in its cache if the command names that very release.
 func (j Job) NpxClaude() Installed {
-	wanted := strings.TrimPrefix(j.Command.Package[len(ClaudePackage):], "@")
+	wanted := strings.TrimPrefix(j.Command.Package[len(claudecode.Package):], "@")
 	for dir := range upFrom(j.Dir) {
 		local := claudeIn(dir)
 		if local.Path != "" && (wanted == "" || wanted == local.Version) {
@@ -52,7 +47,7 @@ func (j Job) NpxClaude() Installed {
 func claudeIn(dir string) Installed {
 	modules := filepath.Join(dir, "node_modules")
 	for _, path := range matches(modules, ".bin/claude") {
-		return Installed{path, readManifest(filepath.Join(modules, ClaudePackage)).Version, modules}
+		return Installed{path, readManifest(filepath.Join(modules, claudecode.Package)).Version, modules}
 	}
 	return Installed{}
 }
@@ -63,7 +58,7 @@ func (j Job) SDKClaude() Installed {
 	for dir := range upFrom(j.Dir) {
 		modules := filepath.Join(dir, "node_modules")
 		// With pnpm the SDK is a link, and the platform's package lies beside its target.
-		sdk := source.Physical(filepath.Join(modules, sdkPackage))
+		sdk := source.Physical(filepath.Join(modules, claudecode.SDKPackage))
 		for _, path := range matches(filepath.Dir(sdk), "claude-agent-sdk-"+platform+"*/claude") {
 			return Installed{path, readManifest(sdk).ClaudeCodeVersion, modules}
 		}

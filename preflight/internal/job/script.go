@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"claude-preflight/preflight/internal/shell"
+	"claude-preflight/probe"
 )
 
 // maxScript is the longest argument that Linux passes on.
@@ -17,7 +18,7 @@ const maxScript = 128 << 10
 // enterShell returns the words of `sh -c SCRIPT` if the script is one plain command, and otherwise nil.
 func (c *Command) enterShell(options []option, rest []word) []word {
 	script := rest[0]
-	call := plainCall(script.text)
+	call, redirects := plainCall(script.text)
 	if call == nil || !slices.Contains(options, option{name: "-c"}) {
 		return nil
 	}
@@ -46,6 +47,7 @@ func (c *Command) enterShell(options []option, rest []word) []word {
 		scope.env = append(scope.env, assignment.Name.Value+"="+value)
 	}
 	c.Env = scope.env
+	c.IsRedirected = c.IsRedirected || slices.ContainsFunc(redirects, sendsOutputToFile)
 	if len(words) > 1 && (words[0].text == "exec" || words[0].text == "command") {
 		return words[1:]
 	}
@@ -53,30 +55,38 @@ func (c *Command) enterShell(options []option, rest []word) []word {
 }
 
 // plainCall returns a script's only command, if its words are known without running anything.
-func plainCall(script string) *syntax.CallExpr {
+func plainCall(script string) (*syntax.CallExpr, []*syntax.Redirect) {
 	// Brackets are counted first, since the parser recurses on each.
 	if len(script) > maxScript || strings.Count(script, "(")+strings.Count(script, "{") > 1000 {
-		return nil
+		return nil, nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
 	if err != nil || len(file.Stmts) != 1 {
-		return nil
+		return nil, nil
 	}
 	call, isPlain := file.Stmts[0].Cmd.(*syntax.CallExpr)
 	if !isPlain {
-		return nil
+		return nil, nil
 	}
 	for node := range syntax.Preorder(call) {
 		switch node := node.(type) {
 		case *syntax.CmdSubst, *syntax.ProcSubst, *syntax.ArithmExp, *syntax.ExtGlob:
-			return nil
+			return nil, nil
 		case *syntax.ParamExp:
 			if node.Param == nil || node.Index != nil || node.Slice != nil || node.Repl != nil || node.Excl {
-				return nil
+				return nil, nil
 			}
 		}
 	}
-	return call
+	return call, file.Stmts[0].Redirs
+}
+
+func sendsOutputToFile(r *syntax.Redirect) bool {
+	toFile := []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrClob, syntax.RdrAll, syntax.AppAll}
+	isOfOutput := r.N == nil || r.N.Value == "1"
+	target := r.Word.Lit()
+	mayBeTerminal := strings.HasPrefix(target, "/dev/") && target != "/dev/null"
+	return isOfOutput && slices.Contains(toFile, r.Op) && !mayBeTerminal
 }
 
 func replacerIn(script word, arg *syntax.Word) func(string) []string {
@@ -89,7 +99,7 @@ func replacerIn(script word, arg *syntax.Word) func(string) []string {
 
 // variables are what a script can expand. The params start with $0.
 type variables struct {
-	env    Env
+	env    []string
 	params []string
 }
 
@@ -97,7 +107,7 @@ func (v *variables) Get(name string) expand.Variable {
 	if name == "@" || name == "*" {
 		return expand.Variable{Set: true, Kind: expand.Indexed, List: v.params[min(1, len(v.params)):]}
 	}
-	value, isSet := v.env.Lookup(name)
+	value, isSet := probe.Getenv(v.env, name), slices.ContainsFunc(v.env, sets(name))
 	if n, err := strconv.Atoi(name); err == nil && n >= 0 && n < len(v.params) {
 		value, isSet = v.params[n], true
 	}

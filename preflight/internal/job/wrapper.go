@@ -44,7 +44,7 @@ type option struct{ name, value string }
 
 // split separates the wrapper's options from what it starts. It reports false if it cannot tell them apart.
 func (w wrapper) split(words []word) (options []option, rest []word, ok bool) {
-	for len(words) > 0 && strings.HasPrefix(words[0].text, "-") {
+	for len(words) > 0 && words[0].isOption() {
 		text := words[0].text
 		words = words[1:]
 		if text == "--" {

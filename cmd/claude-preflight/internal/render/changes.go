@@ -24,7 +24,7 @@ func (p printer) changes(report preflight.Report, w *preflight.Workspace) {
 		p.linef("  this %s %s, for whatever is checked out at %s", say("enables", "would enable"), w.Enabled, w.Key)
 	case grants && w.Trust == preflight.TrustAlready:
 		p.linef("already trusted")
-	case clears && w.Changed:
+	case clears && w.TrustRemoved:
 		p.line(plain, say("trust removed", "would remove trust"))
 		p.linef("  for %s", w.Key)
 	case clears && w.OK:
