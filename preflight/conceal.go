@@ -16,25 +16,32 @@ func conceal(w workspace, findings []finding.Finding) []finding.Finding {
 		return nil
 	}
 	isRule := w.ruleTexts()
-	docs := map[string]string{}
-	for _, kind := range Kinds() {
-		docs[kind.ID] = kind.Doc
-	}
 	findings = slices.Clone(findings)
 	for i, f := range findings {
 		switch {
 		case isRule[f.Subject], f.Subject == f.File:
 		case f.IsLinkedOut:
-			findings[i] = finding.Finding{
-				ID: f.ID, Severity: f.Severity, Location: f.Location, Subject: f.File, Message: docs[f.ID],
-				Why:  "This file is a link that leads out of the tracked files, so its text is not shown.",
-				Cure: "Correct the file that it leads to, or put a copy in the place of the link to see more.",
-			}
+			findings[i] = hideAll(f)
 		default:
 			findings[i] = hideSubject(f)
 		}
 	}
 	return findings
+}
+
+// hideAll keeps only the kind of a finding, and its place.
+func hideAll(f finding.Finding) finding.Finding {
+	hidden := finding.Finding{
+		ID: f.ID, Severity: f.Severity, Location: f.Location, Subject: f.File,
+		Why:  "This file is a link that leads out of the tracked files, so its text is not shown.",
+		Cure: "Correct the file that it leads to, or put a copy in the place of the link to see more.",
+	}
+	for _, kind := range Kinds() {
+		if kind.ID == f.ID {
+			hidden.Message = kind.Doc
+		}
+	}
+	return hidden
 }
 
 func hideSubject(f finding.Finding) finding.Finding {

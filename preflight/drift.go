@@ -70,5 +70,5 @@ func (r request) compareLock(ctx context.Context, w workspace) (workspace, error
 	if r.Lock != "" {
 		accept += " --lock " + shell.Quote(l.path)
 	}
-	return r.withFindings(w, l.Findings(ctx, p, l.Compare(p, taken.Items), accept)...), nil
+	return r.withFindings(w, l.Findings(ctx, p, taken.Items, accept)...), nil
 }

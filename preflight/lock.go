@@ -69,10 +69,11 @@ func (r request) mayReplace(old lockFile, w workspace) bool {
 	}
 	// The repository can aim a link at any file.
 	info, err := os.Lstat(old.path)
-	if err != nil || !info.Mode().IsRegular() && !r.isOutside(old, w) {
-		return false
+	isRegular := err == nil && info.Mode().IsRegular()
+	if r.Lock == "" {
+		return isRegular
 	}
-	return r.Lock == "" && info.Mode().IsRegular() || r.Lock != "" && len(old.raw) == 0
+	return len(old.raw) == 0 && (isRegular || r.isOutside(old, w))
 }
 
 func saveLock(ctx context.Context, path string, content []byte) error {

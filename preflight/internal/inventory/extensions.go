@@ -18,10 +18,10 @@ func (t *taker) hooks(from Item, prefix string, events *jsontree.Node) {
 		t.add(item, Hook, prefix+hook.Trigger, hook.Node)
 	}
 	for _, event := range events.Members() {
-		isRegular := step(event.Key) == event.Key && event.Is(jsontree.Array)
+		isRegular := pathStep(event.Key) == event.Key && event.Is(jsontree.Array)
 		if !isRegular || slices.ContainsFunc(event.Items(), isOddGroup) {
 			from.IsOpaque = true
-			t.add(from, Setting, prefix+"hooks."+step(event.Key), event)
+			t.add(from, Setting, prefix+"hooks."+pathStep(event.Key), event)
 		}
 	}
 }
@@ -45,14 +45,14 @@ func (t *taker) serverFile(dir string) {
 	if dir != t.project.Dir {
 		prefix = file.Name + ": "
 	}
-	from := Item{File: file.File, Scope: settings.Project}
+	from := inProject(file.File)
 	for _, member := range file.Root.Members() {
 		if member.Key == project.ServersKey && member.Is(jsontree.Object) {
 			t.servers(from, prefix, member)
 		} else if member.Key != "$schema" && !file.IsLinkedOut() {
 			other := from
 			other.IsOpaque = true
-			t.add(other, Setting, file.Name+": "+step(member.Key), member)
+			t.add(other, Setting, file.Name+": "+pathStep(member.Key), member)
 		}
 	}
 }

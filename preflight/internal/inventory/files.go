@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"claude-preflight/preflight/internal/jsontree"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/source"
 )
 
@@ -24,8 +23,7 @@ const (
 	Executable = " executable"
 )
 
-// ErrTooMuch is for files that are past the limit.
-var ErrTooMuch = errors.New(
+var errTooMuch = errors.New(
 	"the plugins, hooks and scripts hold more than 50,000 files or 1 GiB, which is too much to lock; remove some")
 
 var scriptEndings = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .rb .pl .php .ps1 .lua .go .awk .jq")
@@ -33,21 +31,24 @@ var scriptEndings = strings.Fields(".sh .bash .zsh .py .js .mjs .cjs .ts .mts .r
 // fileTaker records files by their digests.
 type fileTaker struct {
 	*taker
-	ctx     context.Context
-	seen    map[string]bool
-	tracked map[string]bool
-	// code has the files that are known to be run.
-	code map[string]bool
-	// links has the answers of linkOut.
-	links map[string]*source.File
+	ctx   context.Context
+	seen  map[visit]bool
 	bytes int64
+	// code has the paths of the files that are known to be run.
+	code map[string]bool
+	// tracked and links remember the answers of git and of linkOut.
+	tracked map[string]bool
+	links   map[string]*source.File
 }
+
+// visit is one way of taking a path.
+type visit struct{ as, path string }
 
 // takeFiles adds what the items so far name or hold, and the .claude/hooks of each of dirs.
 func (t *taker) takeFiles(ctx context.Context, dirs []string) error {
 	f := fileTaker{
 		taker: t, ctx: ctx,
-		seen: map[string]bool{}, tracked: map[string]bool{}, code: map[string]bool{}, links: map[string]*source.File{},
+		seen: map[visit]bool{}, tracked: map[string]bool{}, code: map[string]bool{}, links: map[string]*source.File{},
 	}
 	declared := len(t.Items)
 	for _, item := range slices.Clone(t.Items) {
@@ -65,7 +66,7 @@ func (t *taker) takeFiles(ctx context.Context, dirs []string) error {
 		}
 	}
 	if f.isFull() {
-		return ErrTooMuch
+		return errTooMuch
 	}
 	for i := declared; i < len(f.Items); i++ {
 		item := &f.Items[i]
@@ -93,25 +94,21 @@ func (f *fileTaker) linkOut(dir string) *source.File {
 
 func (f *fileTaker) isFull() bool { return len(f.seen) > maxFiles || f.bytes > maxBytes }
 
-// isNew reports whether there is room for something, and it was not seen before.
-func (f *fileTaker) isNew(what string) bool {
-	isNew := !f.seen[what] && !f.isFull()
-	f.seen[what] = true
+// isNew reports whether there is room for a path, and it was not taken in this way before.
+func (f *fileTaker) isNew(as, path string) bool {
+	isNew := !f.seen[visit{as, path}] && !f.isFull()
+	f.seen[visit{as, path}] = true
 	return isNew
 }
 
 // tree takes the file at path, or all files under it. Plugin is the folder of the plugin that it is part of, or "".
 func (f *fileTaker) tree(kind, plugin, path string) {
 	info, err := os.Stat(path)
+	isAbsent := err != nil && source.Fault(path, err) == nil
 	switch {
-	case source.Fault(path, err) == nil && err != nil, !source.Within(f.project.Root, path), f.isInstalled(path):
+	case isAbsent, !source.Within(f.project.Root, path), f.isInstalled(path):
 	case err == nil && info.IsDir():
-		if f.isNew("folder " + source.Physical(path)) {
-			f.folder(kind, plugin, path)
-		} else if source.Physical(path) != path && f.isNew("link "+path) {
-			link := Item{File: source.At(f.project.Root, path), Scope: settings.Project, Link: f.linkOut(path)}
-			f.Items = append(f.Items, fileItem(link, kind, "as "+source.Name(f.project.Root, source.Physical(path))))
-		}
+		f.folder(kind, plugin, path)
 	case plugin != "" && strings.HasSuffix(path, ".json"):
 		f.jsonFile(plugin, path)
 	case err != nil || info.Mode().IsRegular():
@@ -119,8 +116,17 @@ func (f *fileTaker) tree(kind, plugin, path string) {
 	}
 }
 
+// folder takes a folder's files once. Of a further link to it, it takes only where that leads.
 func (f *fileTaker) folder(kind, plugin, dir string) {
-	entries, unreadable := source.List(f.project.Root, dir)
+	root, target := f.project.Root, source.Physical(dir)
+	if !f.isNew("folder", target) {
+		if target != dir && f.isNew("link", dir) {
+			f.addFile(kind, dir, "as "+source.Name(root, target))
+			f.Items[len(f.Items)-1].Link = f.linkOut(dir)
+		}
+		return
+	}
+	entries, unreadable := source.List(root, dir)
 	if unreadable != nil {
 		f.unreadable(unreadable)
 	}
@@ -132,15 +138,16 @@ func (f *fileTaker) folder(kind, plugin, dir string) {
 // jsonFile takes a plugin's JSON by its meaning, so that formatting is no drift.
 func (f *fileTaker) jsonFile(plugin, path string) {
 	file := source.Read(f.project.Root, path)
-	if file == nil || !f.isNew(plugin+" reads "+path) {
+	if file == nil || !f.isNew("part of "+plugin, path) {
 		return
 	}
 	f.bytes += int64(len(file.Raw))
 	root, err := jsontree.Parse(file)
-	if root == nil || err != nil || len(file.Raw) != len(file.Text) {
+	isPlainUTF8 := len(file.Raw) == len(file.Text)
+	if root == nil || err != nil || !isPlainUTF8 {
 		f.file(PluginFile, path)
-	} else if f.isNew(PluginFile + path) {
-		f.addFile(PluginFile, path, fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(root.Canonical(nil)))))
+	} else if f.isNew(PluginFile, path) {
+		f.addFile(PluginFile, path, Digest(root.Canonical(nil)))
 	}
 	if root != nil {
 		f.manifest(plugin, file, root)
@@ -148,42 +155,41 @@ func (f *fileTaker) jsonFile(plugin, path string) {
 }
 
 func (f *fileTaker) file(kind, path string) {
-	if !f.isNew(kind + path) {
+	if !f.isNew(kind, path) {
 		return
 	}
-	if info, err := os.Stat(path); err == nil {
+	info, err := os.Stat(path)
+	if err == nil {
 		f.bytes += info.Size()
 	}
 	if f.isFull() {
 		return
 	}
-	digest, err := Digest(path)
+	digest, err := FileDigest(path)
 	if err != nil {
 		file := source.At(f.project.Root, path)
 		file.Err = source.Fault(path, err)
 		f.unreadable(file)
 		return
 	}
-	start := source.ReadStart(f.project.Root, path, 2)
-	if slices.Contains(scriptEndings, filepath.Ext(path)) || start != nil && start.Text == "#!" {
-		f.code[path] = true
-	}
+	f.code[path] = f.code[path] || isScript(path)
 	f.addFile(kind, path, digest)
 }
 
+func isScript(path string) bool {
+	if slices.Contains(scriptEndings, filepath.Ext(path)) {
+		return true
+	}
+	start := source.ReadStart("", path, 2)
+	return start != nil && start.Text == "#!"
+}
+
 func (f *fileTaker) addFile(kind, path, digest string) {
-	f.Items = append(f.Items, fileItem(Item{File: source.At(f.project.Root, path), Scope: settings.Project}, kind, digest))
+	f.Items = append(f.Items, inProject(source.At(f.project.Root, path)).withDigest(kind, digest))
 }
 
-// fileItem is an item that is named after its file, and has a digest for a value.
-func fileItem(item Item, kind, digest string) Item {
-	item.Kind, item.Name = kind, item.File.Name
-	item.Value = &jsontree.Node{Kind: jsontree.String, Text: digest}
-	return item
-}
-
-// Digest returns what is recorded of a file.
-func Digest(path string) (string, error) {
+// FileDigest returns what is recorded of a file.
+func FileDigest(path string) (string, error) {
 	file, info, err := source.Open(path)
 	if err != nil {
 		return "", err

@@ -8,88 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/skill"
 	"claude-preflight/preflight/internal/source"
 )
-
-// The kinds of item, beside the lists of [settings.Lists]. Lock files store these names.
-const (
-	Mode        = "mode"
-	Hook        = "hook"
-	Helper      = "helper"
-	Env         = "env"
-	MCPServer   = "mcp-server"
-	Sandbox     = "sandbox"
-	Setting     = "setting" // any other key of a settings file
-	Order       = "order"   // the sequence of the rules for one tool, where one of them is negated
-	SkillGrant  = "skill-grant"
-	SkillDenial = "skill-denial"
-	Field       = "field"       // any other field of frontmatter
-	Frontmatter = "frontmatter" // all of it, where claude may read it otherwise than we do
-	Script      = "script"      // a file that a command names, or one in .claude/hooks
-	Plugin      = "plugin"      // the folder of a plugin or a marketplace
-	PluginFile  = "plugin-file"
-	// Unreadable stands for a file whose contents are unknown. No lock holds one.
-	Unreadable = "unreadable"
-)
-
-// Item is one thing that configures claude.
-type Item struct {
-	Kind  string
-	Scope settings.Scope
-	Name  string
-	// Value is nil if the name says it all. It can hold credentials; see [Item.Shown].
-	Value *jsontree.Node
-	// IsOpaque is true if all of the value might be a secret.
-	IsOpaque bool
-	// Grants is true if the item is known to allow or to run something, and Restricts if to forbid something.
-	// A guard does both. Of many items we know neither.
-	Grants, Restricts bool
-	// NeedsTrust is true if claude leaves the item out in a workspace that is not trusted.
-	NeedsTrust bool
-	File       *source.File
-	// Span is nil for a whole file.
-	Span *source.Span
-	// Link is the link to a folder outside the checkout in which File was found, or nil.
-	// It is shown in the place of File, since the names in such a folder are not the repository's to publish.
-	Link *source.File
-}
-
-// ShownFile returns the file by which the item is named in any output.
-func (i Item) ShownFile() *source.File { return cmp.Or(i.Link, i.File) }
-
-// Shown returns the value as JSON without its secrets. It is empty if nothing is left.
-func (i Item) Shown() string {
-	if i.Value == nil || i.IsOpaque || i.Kind == Frontmatter {
-		return ""
-	}
-	return i.Value.Masked()
-}
-
-// Locate returns the item's place.
-func (i Item) Locate() finding.Location {
-	if i.Span == nil {
-		return i.ShownFile().Whole()
-	}
-	location := i.File.Locate(*i.Span)
-	if i.IsOpaque {
-		location.Excerpt = finding.Excerpt{}
-	}
-	return location
-}
-
-// IsRule reports whether the item is in one of the lists of permissions.
-func (i Item) IsRule() bool { return slices.Contains(settings.Lists, settings.List(i.Kind)) }
-
-// IsPrivate reports whether neither the item's name nor its value may be shown, since a link leads out to it.
-func (i Item) IsPrivate() bool {
-	isAboutFile := slices.Contains([]string{Order, Script, Plugin, PluginFile, Unreadable}, i.Kind)
-	return i.Link != nil || !i.IsRule() && !isAboutFile && i.File.IsLinkedOut()
-}
 
 // Inventory is all that was found.
 type Inventory struct {
@@ -117,15 +41,15 @@ func Take(ctx context.Context, p *project.Project, files []*settings.File) (Inve
 	if err != nil {
 		return t.Inventory, err
 	}
-	found := Search(ctx, p.Git, p.Dir)
-	nested, err := skill.Find(p.Root, found.Projects)
+	projects, plugins := search(ctx, p.Git, p.Dir)
+	nested, err := skill.Find(p.Root, projects)
 	for _, s := range nested {
 		t.skill(s)
 	}
-	for _, dir := range found.Plugins {
+	for _, dir := range plugins {
 		t.plugin(dir, false)
 	}
-	tooMuch := t.takeFiles(ctx, slices.Concat(p.DirsToRoot(), found.Projects))
+	tooMuch := t.takeFiles(ctx, slices.Concat(p.DirsToRoot(), projects))
 	return t.Inventory, cmp.Or(err, tooMuch)
 }
 
@@ -142,7 +66,11 @@ func declared(p *project.Project, files []*settings.File) (*taker, error) {
 		t.skill(s)
 	}
 	t.sharedNames(skills)
-	t.skillPlugins()
+	for _, dir := range p.DirsToRoot() {
+		for _, plugin := range project.SkillPlugins(dir) {
+			t.plugin(plugin, dir == p.Dir) // Claude loads those of the start directory, once it has trust.
+		}
+	}
 	return t, err
 }
 
@@ -156,6 +84,7 @@ func NeedsTrust(p *project.Project, file *settings.File) bool {
 	return tracked || !known || err != nil || !folder.IsDir()
 }
 
+// taker collects an inventory.
 type taker struct {
 	Inventory
 	project *project.Project

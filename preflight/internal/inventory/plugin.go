@@ -12,20 +12,6 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-// skillPlugins takes the skill folders that are plugins. Claude loads those of the start directory, once it has trust.
-func (t *taker) skillPlugins() {
-	for _, dir := range t.project.DirsToRoot() {
-		skills := filepath.Join(dir, ".claude", "skills")
-		entries, _ := source.List(t.project.Root, skills) // One that cannot be read is among the skills.
-		for _, entry := range entries {
-			folder := filepath.Join(skills, entry.Name())
-			if _, err := os.Lstat(filepath.Join(folder, claudecode.PluginFolder, "plugin.json")); err == nil {
-				t.plugin(folder, dir == t.project.Dir)
-			}
-		}
-	}
-}
-
 // marketplace takes the folder that a setting names, by itself or by its manifest, if that is in the repository.
 func (t *taker) marketplace(name string) {
 	for _, base := range []string{t.project.Dir, t.project.Root} {

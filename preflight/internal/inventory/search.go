@@ -17,49 +17,59 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-// Found is the directories that hold configuration of their own, each list sorted.
-type Found struct {
-	// Projects have a .claude folder, whose skills claude picks up once it reads a file beside it.
-	Projects []string
-	// Plugins are plugins and marketplaces.
-	Plugins []string
-}
-
-// Search looks below dir. It walks all but the likes of node_modules, and asks git for what is tracked even there.
+// search returns the directories below dir that hold configuration of their own. Projects have a .claude folder,
+// whose skills claude picks up once it reads a file beside it. Plugins can be marketplaces too.
+//
+// It walks all but the likes of node_modules, and asks git for what is tracked even there.
 // What git ignores is left out.
-func Search(ctx context.Context, repo git.Repo, dir string) Found {
+func search(ctx context.Context, repo git.Repo, dir string) (projects, plugins []string) {
 	s := searcher{ctx: ctx}
+	var tracked []string
 	s.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	s.group.Go(func() error {
-		for _, name := range repo.Matching(ctx, "*.claude*") {
-			s.noteTracked(repo.Root, name)
-		}
+		tracked = trackedFolders(ctx, repo)
 		return nil
 	})
 	s.walk(dir)
 	_ = s.group.Wait() // No part fails.
-	slices.Sort(s.folders)
-	s.folders = slices.DeleteFunc(slices.Compact(s.folders), func(folder string) bool {
-		return !source.Within(dir, folder) || folder == filepath.Join(dir, ".claude")
-	})
 
-	var found Found
-	for _, folder := range s.withoutIgnored(repo) {
-		if strings.EqualFold(filepath.Base(folder), claudecode.PluginFolder) {
-			found.Plugins = append(found.Plugins, filepath.Dir(folder))
-		} else {
-			found.Projects = append(found.Projects, filepath.Dir(folder))
+	folders := slices.Concat(s.folders, tracked)
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		holder := filepath.Dir(folder)
+		_, isTracked := slices.BinarySearch(tracked, folder)
+		switch {
+		case !source.Within(dir, folder), folder == filepath.Join(dir, ".claude"), source.IsAbsent(folder):
+		case !isTracked && repo.Ignores(ctx, source.Name(repo.Root, holder)):
+		case strings.EqualFold(filepath.Base(folder), claudecode.PluginFolder):
+			plugins = append(plugins, holder)
+		default:
+			projects = append(projects, holder)
 		}
 	}
-	return found
+	return projects, plugins
 }
 
+// trackedFolders returns the wanted folders of which git tracks something, sorted.
+func trackedFolders(ctx context.Context, repo git.Repo) []string {
+	var folders []string
+	for _, name := range repo.Matching(ctx, "*.claude*") {
+		for _, part := range source.Upward(name) {
+			if isWanted(filepath.Base(part)) {
+				folders = append(folders, filepath.Join(repo.Root, part))
+			}
+		}
+	}
+	slices.Sort(folders)
+	return folders
+}
+
+// searcher walks folders side by side.
 type searcher struct {
 	ctx     context.Context
 	group   errgroup.Group
 	mutex   sync.Mutex
 	folders []string
-	tracked []string
 }
 
 func isWanted(name string) bool {
@@ -78,7 +88,8 @@ func (s *searcher) walk(dir string) {
 			folders = append(folders, filepath.Join(dir, entry.Name()))
 		}
 	}
-	// Where a folder's links count the folders in it, one that has none need not be listed. That halves the time.
+	// On most file systems a folder has two hard links, and one more for each folder in it.
+	// If that holds here, a folder with only two need not be listed, which halves the time.
 	linksCount := len(folders) > 0 && links(dir) == 2+len(folders)
 	for _, folder := range folders {
 		walkFolder := func() error {
@@ -112,26 +123,4 @@ func (s *searcher) note(path string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.folders = append(s.folders, path)
-}
-
-func (s *searcher) noteTracked(root, name string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	for ; name != "."; name = filepath.Dir(name) {
-		if isWanted(filepath.Base(name)) {
-			s.tracked = append(s.tracked, filepath.Join(root, name))
-			s.folders = append(s.folders, filepath.Join(root, name))
-		}
-	}
-}
-
-// withoutIgnored returns the folders that are there, but for untracked ones in a directory that git ignores.
-func (s *searcher) withoutIgnored(repo git.Repo) []string {
-	slices.Sort(s.tracked)
-	return slices.DeleteFunc(s.folders, func(folder string) bool {
-		_, isTracked := slices.BinarySearch(s.tracked, folder)
-		_, err := os.Lstat(folder)
-		isGone := err != nil && source.Fault(folder, err) == nil
-		return isGone || !isTracked && repo.Ignores(s.ctx, source.Name(repo.Root, filepath.Dir(folder)))
-	})
 }

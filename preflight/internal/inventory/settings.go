@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 )
 
@@ -31,12 +29,12 @@ func (t *taker) settings(file *settings.File) {
 	t.order(file)
 	for _, member := range file.Root.Members() {
 		from.NeedsTrust = needsTrust && member.Key == claudecode.MarketplacesKey
-		t.setting(from, step(member.Key), member)
+		t.setting(from, pathStep(member.Key), member)
 	}
 }
 
-// step writes a key as a part of a path. The quotes keep one key from passing for several.
-func step(key string) string {
+// pathStep writes a key as a part of a path. The quotes keep one key from passing for several.
+func pathStep(key string) string {
 	if key == "" || strings.ContainsAny(key, `.[" `) {
 		return jsontree.Quote(settings.Shorten(key))
 	}
@@ -55,7 +53,7 @@ func (t *taker) setting(from Item, path string, node *jsontree.Node) {
 		}
 	case slices.Contains(claudecode.GroupKeys, path) && node.Is(jsontree.Object):
 		for _, member := range node.Members() {
-			t.setting(from, path+"."+step(member.Key), member)
+			t.setting(from, path+"."+pathStep(member.Key), member)
 		}
 	case path == "env" && node.Is(jsontree.Object):
 		from.Grants, from.IsOpaque = true, true
@@ -104,6 +102,7 @@ func isPlain(key string, node *jsontree.Node) bool {
 	return isKnown || node.Is(jsontree.True) || node.Is(jsontree.False)
 }
 
+// patterns has the compiled patterns of fits, which is asked about each item of a list.
 var patterns sync.Map
 
 // fits reports whether there is a pattern, and all of the value matches it.
@@ -121,52 +120,6 @@ func fits(pattern string, node *jsontree.Node) bool {
 
 func (t *taker) mode(from Item, name string, mode *jsontree.Node) {
 	from.Restricts = mode.Str() == "plan"
-	from.Grants = !slices.Contains([]string{"plan", "dontAsk", "default", "manual"}, mode.Str())
+	from.Grants = claudecode.Strictness(mode.Str()) == 0
 	t.add(from, Mode, name, mode)
-}
-
-// order takes the sequence of the rules for each tool that has both plain and negated ones. The last match wins.
-func (t *taker) order(file *settings.File) {
-	sequences := map[string][]string{}
-	for _, entry := range file.Entries {
-		if entry.IsPath() {
-			name := string(entry.List) + " " + entry.Tool
-			sequences[name] = append(sequences[name], entry.Text)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(sequences)) {
-		rules := InOrder(sequences[name])
-		if slices.ContainsFunc(rules, isNegation) && slices.IndexFunc(rules, isPlainRule) >= 0 {
-			item := Item{Kind: Order, Name: name, Value: listOf(rules), File: file.File, Scope: file.Scope}
-			item.Grants = slices.ContainsFunc(rules[slices.IndexFunc(rules, isPlainRule):], isNegation)
-			t.Items = append(t.Items, item)
-		}
-	}
-}
-
-func isNegation(text string) bool { return rule.Parse(text).IsNegation() }
-
-func isPlainRule(text string) bool { return !isNegation(text) }
-
-// InOrder gives the same list for sequences of path rules that mean the same. Of a repeated rule it keeps the last,
-// and it sorts neighbours that are all negated or all plain.
-func InOrder(rules []string) []string {
-	last := map[string]int{}
-	for i, text := range rules {
-		last[text] = i
-	}
-	var kept []string
-	for i, text := range rules {
-		if last[text] == i {
-			kept = append(kept, text)
-		}
-	}
-	start := 0
-	for end := range len(kept) + 1 {
-		if end == len(kept) || isNegation(kept[end]) != isNegation(kept[start]) {
-			slices.Sort(kept[start:end])
-			start = end
-		}
-	}
-	return kept
 }

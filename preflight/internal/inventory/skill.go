@@ -1,15 +1,12 @@
 package inventory
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/skill"
 )
 
@@ -19,7 +16,7 @@ func (t *taker) skill(s *skill.Skill) {
 		t.unreadable(s.File)
 		return
 	}
-	from := Item{File: s.File, Scope: settings.Project}
+	from := inProject(s.File)
 	isExact := s.IsExact
 	first := len(t.Items)
 	for _, field := range s.Fields {
@@ -40,8 +37,7 @@ func (t *taker) skill(s *skill.Skill) {
 	}
 	if !isExact {
 		from.Grants = true
-		digest := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(s.Text)))
-		t.Items = append(t.Items, fileItem(from, Frontmatter, digest))
+		t.Items = append(t.Items, from.withDigest(Frontmatter, Digest(s.Text)))
 	}
 }
 
@@ -56,7 +52,7 @@ func (t *taker) sharedNames(skills []*skill.Skill) {
 	}
 	for _, s := range skills {
 		if slices.ContainsFunc(s.CommandNames(), func(name string) bool { return bearers[name] > 1 }) {
-			t.add(Item{File: s.File, Scope: settings.Project}, Field, s.Name+": (shares its name)", nil)
+			t.add(inProject(s.File), Field, s.Name+": (shares its name)", nil)
 		}
 	}
 }
@@ -90,22 +86,19 @@ func (t *taker) field(from Item, s *skill.Skill, field skill.Field, value *jsont
 		t.agentServers(from, s, value)
 	default:
 		from.IsOpaque = !isPlain(key, value) && key != "agent"
-		t.add(from, Field, prefix+step(key), value)
+		t.add(from, Field, prefix+pathStep(key), value)
 	}
 }
 
 func isToolList(value *jsontree.Node) bool {
-	isText := func(node *jsontree.Node) bool { return node.Is(jsontree.String) }
-	isOther := func(node *jsontree.Node) bool { return !isText(node) }
-	return isText(value) || value.Is(jsontree.Array) && !slices.ContainsFunc(value.Items(), isOther)
+	return !slices.ContainsFunc(value.OneOrMany(), func(item *jsontree.Node) bool { return !item.Is(jsontree.String) })
 }
 
 // agentServers takes a list in which each item declares servers, or names one that is declared elsewhere.
 func (t *taker) agentServers(from Item, s *skill.Skill, list *jsontree.Node) {
 	inline := from
 	inline.NeedsTrust = s.IsAgent
-	t.servers(inline, s.Name+": ", list)
-	for _, item := range list.Items() {
+	for _, item := range list.OneOrMany() {
 		if item.Is(jsontree.Object) {
 			t.servers(inline, s.Name+": ", item)
 		} else {
@@ -113,6 +106,6 @@ func (t *taker) agentServers(from Item, s *skill.Skill, list *jsontree.Node) {
 		}
 	}
 	if list.Is(jsontree.Object) {
-		t.add(from, Field, s.Name+": "+project.ServersKey+"{}", nil)
+		t.add(from, Field, s.Name+": "+project.ServersKey+"{}", nil) // A change of shape counts too.
 	}
 }

@@ -1,8 +1,6 @@
 package lock
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,8 +11,8 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-// Linked is the kind of an entry for an item that lies behind a link out of the tracked files.
-const Linked = "linked"
+// linked is the kind of an entry for an item that lies behind a link out of the tracked files.
+const linked = "linked"
 
 // Entry is one item as it is stored.
 type Entry struct {
@@ -41,6 +39,8 @@ type slot struct {
 
 func (e Entry) slot() slot { return slot{e.Kind, e.Scope, e.Name} }
 
+func slotOf(item inventory.Item) slot { return slot{item.Kind, item.Scope, item.Name} }
+
 func (e Entry) identity() identity { return identity{e.slot(), canonical(string(e.Value)), e.Digest} }
 
 // canonical gives one spelling to numbers too. A value that has none is compared as it is.
@@ -62,6 +62,15 @@ func isFile(kind string) bool {
 	return kind == inventory.Script || kind == inventory.PluginFile || kind == inventory.Frontmatter
 }
 
+// stored returns the entry that a new lock has for an item.
+func stored(item inventory.Item) Entry {
+	if item.IsPrivate() {
+		return sealed(item)
+	}
+	return entryOf(item)
+}
+
+// entryOf returns an entry that shows the item, but for its secrets.
 func entryOf(item inventory.Item) Entry {
 	entry := Entry{Kind: item.Kind, Scope: item.Scope, Name: strings.ToValidUTF8(item.Name, "\ufffd")}
 	if item.Value == nil {
@@ -77,7 +86,7 @@ func entryOf(item inventory.Item) Entry {
 	}
 	if shown != whole {
 		// With the name in it, equal values under two names do not show as equal.
-		entry.Digest = digestOf(entry.Name + "=" + canonical(whole))
+		entry.Digest = inventory.Digest(entry.Name + "=" + canonical(whole))
 	}
 	return entry
 }
@@ -89,7 +98,5 @@ func sealed(item inventory.Item) Entry {
 		whole += canonical(item.Value.Canonical(nil))
 	}
 	name := strings.ToValidUTF8(item.ShownFile().Name, "\ufffd")
-	return Entry{Kind: Linked, Scope: item.Scope, Name: name, Digest: digestOf(whole)}
+	return Entry{Kind: linked, Scope: item.Scope, Name: name, Digest: inventory.Digest(whole)}
 }
-
-func digestOf(text string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text))) }

@@ -24,11 +24,10 @@ const (
 )
 
 var (
-	// ErrNewer is for a lock of a format that this release does not know.
-	ErrNewer = errors.New("it has a newer format; update claude-preflight")
 	// ErrCorrupt is for text that is no lock.
 	ErrCorrupt = errors.New("it is corrupt, or not a lock file; restore it, or remove it and run `claude-preflight lock`")
 
+	errNewer    = errors.New("it has a newer format; update claude-preflight")
 	errTooLarge = errors.New("the lock would be larger than the 16 MiB that can be read; declare less")
 	errTooMany  = errors.New("a lock can hold at most 100,000 entries; declare less")
 )
@@ -49,10 +48,7 @@ func (l Lock) entries() []Entry { return slices.Concat(l.Grants, l.Restrictions,
 func New(items []inventory.Item, allScopes bool) (Lock, error) {
 	l := Lock{Version: version, AllScopes: allScopes}
 	for _, item := range items {
-		entry := entryOf(item)
-		if item.IsPrivate() {
-			entry = sealed(item)
-		}
+		entry := stored(item)
 		switch {
 		case item.Kind == inventory.Unreadable:
 			const cure = "correct it (`claude-preflight audit` may say how)"
@@ -108,7 +104,7 @@ func Decode(text string) (Lock, error) {
 		Version int `json:"version"`
 	}
 	if json.Unmarshal([]byte(text), &header) == nil && header.Version > version {
-		return Lock{}, ErrNewer
+		return Lock{}, errNewer
 	}
 	var l Lock
 	entries := 0

@@ -50,7 +50,7 @@ func inFormat1(root string, item inventory.Item) (entries []Entry, passes bool) 
 		if kind == "" {
 			break
 		}
-		for _, list := range slices.Concat(item.Value.Items(), []*jsontree.Node{item.Value}) {
+		for _, list := range item.Value.OneOrMany() {
 			for _, tool := range rule.Split(list.Str()) {
 				add(kind, item.File.Name+": "+tool, "")
 			}
@@ -102,5 +102,5 @@ func format1Value(value *jsontree.Node) string {
 }
 
 func format1Digest(node *jsontree.Node) string {
-	return jsontree.Quote(digestOf(node.Key + "=" + node.Canonical(nil)))
+	return jsontree.Quote(inventory.Digest(node.Key + "=" + node.Canonical(nil)))
 }

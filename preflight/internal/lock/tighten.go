@@ -40,39 +40,38 @@ func newProof(p *project.Project, locked []Entry, items []inventory.Item) proof 
 		pr.hadMode = pr.hadMode || entry.Kind == inventory.Mode && entry.Name == defaultMode
 	}
 	for _, item := range items {
-		pr.index(pr.present, slot{item.Kind, item.Scope, item.Name})
+		pr.index(pr.present, slotOf(item))
 		pr.hasMode = pr.hasMode || item.Kind == inventory.Mode && item.Name == defaultMode
 		pr.hasToolHook = pr.hasToolHook || item.Kind == inventory.Hook && item.Value.Get("type").Str() == "mcp_tool"
 	}
 	return pr
 }
 
-func (pr proof) tightens(c Change) bool {
+func (pr proof) tightens(c change) bool {
 	switch {
-	case c.Was == nil:
-		return pr.mayCome(*c.Now)
-	case c.Now == nil:
-		return pr.mayGo(*c.Was)
-	case c.Was.Kind == inventory.Mode:
-		return strictness(c.Now.Value) > strictness(c.Was.node())
-	case c.Was.Kind == inventory.Order:
-		return keepsOrder(c.Was.node(), c.Now.Value)
+	case c.was == nil:
+		return pr.mayCome(*c.now)
+	case c.now == nil:
+		return pr.mayGo(*c.was)
+	case c.was.Kind == inventory.Mode:
+		return claudecode.Strictness(c.now.Value.Str()) > claudecode.Strictness(c.was.node().Str())
+	case c.was.Kind == inventory.Order:
+		return keepsOrder(c.was.node(), c.now.Value)
 	}
-	return pr.mayGo(*c.Was) && pr.mayCome(*c.Now)
+	return pr.mayGo(*c.was) && pr.mayCome(*c.now)
 }
 
 // mayCome reports whether a new item is proven to loosen nothing.
 func (pr proof) mayCome(item inventory.Item) bool {
-	at := slot{item.Kind, item.Scope, item.Name}
 	switch item.Kind {
 	case string(settings.Deny), string(settings.Ask), inventory.SkillDenial:
 		return item.Restricts
 	case string(settings.Allow), inventory.SkillGrant:
-		placed, set := pr.place(at)
+		placed, set := pr.place(slotOf(item))
 		return item.Restricts || isOrdinary(placed.Rule) && covers(pr.locked[set], placed)
 	case inventory.Mode:
 		// An agent's mode replaces the session's, which may be stricter.
-		return item.Name == defaultMode && !pr.hadMode && strictness(item.Value) > 0
+		return item.Name == defaultMode && !pr.hadMode && claudecode.Strictness(item.Value.Str()) > 0
 	case inventory.Order:
 		return !item.Grants
 	case inventory.Setting, inventory.Sandbox:
@@ -113,18 +112,6 @@ func (pr proof) mayGo(e Entry) bool {
 	return false
 }
 
-// strictness ranks the modes in which nothing is approved by the mode itself. All others rank 0, since which of
-// them is the loosest depends on the release.
-func strictness(mode *jsontree.Node) int {
-	switch mode.Str() {
-	case "default", "manual":
-		return 1
-	case "dontAsk", "plan":
-		return 2
-	}
-	return 0
-}
-
 // keepsOrder reports whether the rules that are in both lists have the same effect on each other.
 func keepsOrder(was, now *jsontree.Node) bool {
 	shared := func(list, other *jsontree.Node) []string {
@@ -144,7 +131,7 @@ func keepsOrder(was, now *jsontree.Node) bool {
 }
 
 func (pr proof) isUnchanged(e Entry) bool {
-	digest, err := inventory.Digest(filepath.Join(pr.project.Root, e.Name))
+	digest, err := inventory.FileDigest(filepath.Join(pr.project.Root, e.Name))
 	isSame := digest == e.Digest || strings.TrimSuffix(digest, inventory.Executable) == e.node().Str()
 	return err == nil && isSame && filepath.IsLocal(e.Name)
 }
