@@ -2,12 +2,12 @@ package preflight
 
 import (
 	"context"
+	"fmt"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/fix"
 	"claude-preflight/preflight/internal/project"
-	"claude-preflight/preflight/internal/settings"
 )
 
 // audit judges the repository from its files alone.
@@ -64,34 +64,17 @@ func (r request) repair(ctx context.Context, w workspace) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	repairs := r.repairs(checks.AuditInput(ctx, p))
+	repairs := checks.Repairs(checks.AuditInput(ctx, p), r.waives)
 	w.project = lazyProject(ctx, w.job) // The later steps see the files as they are then.
 	for _, file := range p.Files {
-		edit := fix.Plan(file, repairs)
-		if edit.Count() == 0 {
-			continue
-		}
-		diff, err := edit.Diff()
-		if err == nil && !r.DryRun {
-			err = edit.Apply()
-		}
+		count, diff, err := fix.Rewrite(file, repairs, r.DryRun)
 		if err != nil {
-			return w, failWith(ExitFindings, err)
+			return w, failWith(ExitFindings, fmt.Errorf("cannot rewrite %s: %w", file.Name, err))
 		}
-		w.Changed = true
-		w.Fixes = append(w.Fixes, Fixed{File: file.Name, Rules: edit.Count(), Diff: diff})
+		if count > 0 {
+			w.Changed = true
+			w.Fixes = append(w.Fixes, Fixed{File: file.Name, Rules: count, Diff: diff})
+		}
 	}
 	return w, nil
-}
-
-// repairs has the source text to put in the place of each such rule, unless its finding is waived.
-func (r request) repairs(input *checks.Input) map[*settings.Entry]string {
-	repairs := map[*settings.Entry]string{}
-	for _, row := range input.Rows() {
-		replacements := input.Policy.Repair(row.Entry)
-		if len(replacements) > 0 && !r.waives(checks.DefectFinding(input, row)) {
-			repairs[row.Entry] = checks.QuoteRules(replacements)
-		}
-	}
-	return repairs
 }

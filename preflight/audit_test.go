@@ -10,6 +10,16 @@ import (
 	"claude-preflight/preflight"
 )
 
+func TestEachKindIsListedOnce(t *testing.T) {
+	seen := map[string]bool{}
+	for _, kind := range preflight.Kinds() {
+		if seen[kind.ID] {
+			t.Errorf("%s is listed twice", kind.ID)
+		}
+		seen[kind.ID] = true
+	}
+}
+
 func TestARecursiveAuditCoversEachPackageOnce(t *testing.T) {
 	for _, isRepository := range []bool{true, false} {
 		w := newTree(t)

@@ -15,11 +15,5 @@ func auditKinds() []finding.Kind { return append(checks.Kinds(checks.ForAudit), 
 
 // Kinds lists every finding id.
 func Kinds() []finding.Kind {
-	all := slices.Concat(auditKinds(), testKinds, debriefKinds, dialogKinds, []finding.Kind{unusedWaiver, lock.Unresolved})
-	seen := map[string]bool{}
-	return slices.DeleteFunc(all, func(kind finding.Kind) bool {
-		isRepeat := seen[kind.ID]
-		seen[kind.ID] = true
-		return isRepeat
-	})
+	return slices.Concat(auditKinds(), testKinds, debriefKinds, dialogKinds, []finding.Kind{unusedWaiver, lock.Unresolved})
 }

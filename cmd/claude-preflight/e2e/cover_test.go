@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -298,4 +299,21 @@ func TestABareJobLosesNoAgentHookToDistrust(t *testing.T) {
 	m.finds("check", "error ignored-settings")
 	m.Env = append(m.Env, "CLAUDE_CODE_SIMPLE=1")
 	m.finds("check", "warning hooks-disabled")
+}
+
+func TestAuditJudgesTheHooksOfAHomeThatIsTheRepository(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Env = append(m.Env, "HOME="+m.Dir)
+	m.writeGroups("PreToolUse", []string{`{"matcher": "bash", "hooks": [{"type": "command", "command": "exit 2"}]}`})
+	m.finds("audit", guardError)
+}
+
+func TestAuditExcusesABuiltScriptHoweverManyGuardsRunIt(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Write(".gitignore", "built\n")
+	const group = `{"hooks": [{"type": "command", "command": "$CLAUDE_PROJECT_DIR/built/guard"}]}`
+	m.writeGroups("PreToolUse", slices.Repeat([]string{group}, 30))
+	m.finds("audit")
 }

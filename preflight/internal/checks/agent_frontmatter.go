@@ -8,7 +8,6 @@ import (
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rule"
-	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/skill"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/spelling"
@@ -37,15 +36,6 @@ var agentFrontmatter = Check{
 		}
 		return found
 	},
-}
-
-// projectAgents returns the repository's agents, with those that do not load.
-func (in *Input) projectAgents() []*project.Agent {
-	if !in.Reads(settings.Project) {
-		return nil
-	}
-	skills, _ := in.Skills() // The caller reports a failure.
-	return project.AgentsOf(settings.Project, skills)
 }
 
 // markedIn is the field's line, or its key if that is to be replaced.

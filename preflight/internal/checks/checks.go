@@ -1,5 +1,6 @@
 // Package checks turns a project, its ledger and its policy into findings.
 // A check returns its own findings, and does not depend on any other.
+// The files named input*.go work out what the job will have; the others each hold a check, or a part of one.
 package checks
 
 import (
@@ -7,9 +8,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
-	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/source"
 )
 
 // Check is a finding id and the function that finds it.
@@ -40,6 +39,35 @@ var settingsChecks = []Check{
 	wrongScope,
 }
 
+// jobChecks are about how claude is started: its flags, its mode and its tools.
+var jobChecks = []Check{
+	cannotStart,
+	unknownAgent,
+	ineffectiveMode,
+	allowlistInBypass,
+	asksAnswered,
+	absentTool,
+	noSettings,
+	startsElsewhere,
+	unprovenCommand,
+	sdkMismatch,
+}
+
+// extensionChecks are about hooks, MCP servers, plugins, agents, imports, skills and the sandbox.
+var extensionChecks = []Check{
+	sandboxUnavailable,
+	hooksDisabled,
+	hookFailsOpen,
+	hookBroken,
+	mcpConfigIgnored,
+	mcpServerUnavailable,
+	mcpUnknownServer,
+	pluginMissing,
+	agentFrontmatter,
+	importLeftOut,
+	skillFrontmatter,
+}
+
 // opinions are about a configuration that works as it is written.
 var opinions = []Check{
 	trackedLocalSettings,
@@ -51,7 +79,7 @@ var opinions = []Check{
 
 // ForJob are the checks of the commands that prove a job, and ForAudit those of audit.
 var (
-	ForJob   = slices.Concat(settingsChecks, jobChecks, extensionChecks, []Check{skillFrontmatter})
+	ForJob   = slices.Concat(settingsChecks, jobChecks, extensionChecks)
 	ForAudit = slices.Concat(ForJob, opinions)
 )
 
@@ -105,21 +133,6 @@ func Kinds(checks []Check) []finding.Kind {
 		kinds = append(kinds, finding.Kind{ID: check.ID, Doc: check.Doc})
 	}
 	return kinds
-}
-
-func errorIf(lost bool) finding.Severity {
-	if lost {
-		return finding.Error
-	}
-	return finding.Warning
-}
-
-// locate marks a member's key and value, or a value that has no key.
-func locate(file *settings.File, node *jsontree.Node) finding.Location {
-	if node.KeySpan == (source.Span{}) {
-		return file.Locate(node.Span)
-	}
-	return file.Locate(source.Span{Start: node.KeySpan.Start, End: node.Span.End})
 }
 
 // withTally adds a count of the contents to a message, if there are any.

@@ -1,14 +1,14 @@
 package checks
 
-import "claude-preflight/preflight/finding"
-
-const claudeWarningID = "claude-warning"
+import (
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/policy"
+)
 
 var claudeWarning = Check{
-	ID:  claudeWarningID,
+	ID:  policy.Disowned,
 	Doc: "Claude Code printed another warning as it started",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, line := range in.Warnings {
 			f := finding.Finding{Severity: finding.Warning, Message: "claude warns at start"}
 			if line.Row == nil {
@@ -18,10 +18,10 @@ var claudeWarning = Check{
 				f.Subject = line.Row.Text
 				f.Location = line.Row.Locate()
 				f.Cure = "It " + line.Remark.Says
-				f.Alias = finding.Name{ID: unmatchableID, Subject: line.Row.Text}
+				f.Alias = finding.Name{ID: policy.Unmatchable, Subject: line.Row.Text}
 			}
-			findings = append(findings, f)
+			found = append(found, f)
 		}
-		return findings
+		return found
 	},
 }

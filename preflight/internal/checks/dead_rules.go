@@ -20,47 +20,49 @@ var (
 	missingDirectory    = defectCheck(policy.MissingDirectory, "An additional directory is dropped at start")
 )
 
-// defectIDs has the finding id for each kind of defect.
-var defectIDs = map[policy.Kind]string{
-	policy.Unmatchable:      unmatchableID,
-	policy.Unconsulted:      "unconsulted-path-rule",
-	policy.Misanchored:      "misanchored-path",
-	policy.Protected:        "protected-path",
-	policy.Shadowed:         "shadowed-allow",
-	policy.MissingDirectory: "missing-directory",
-	policy.Disowned:         claudeWarningID,
+func defectCheck(kind string, doc string) Check {
+	return Check{ID: kind, Doc: doc, Find: func(in *Input) []finding.Finding { return findDefects(in, kind) }}
 }
 
-func defectCheck(kind policy.Kind, doc string) Check {
-	return Check{ID: defectIDs[kind], Doc: doc, Find: func(in *Input) []finding.Finding { return findDefects(in, kind) }}
-}
-
-var doesNothing = map[settings.List]string{
-	settings.Allow:     "this allow rule grants nothing",
-	settings.Ask:       "this ask rule asks about nothing",
-	settings.Deny:      "this deny rule blocks nothing",
-	settings.Directory: "this directory is dropped at start",
-}
-
-func findDefects(in *Input, kind policy.Kind) []finding.Finding {
-	var findings []finding.Finding
+func findDefects(in *Input, kind string) (found []finding.Finding) {
 	for _, row := range in.Rows() {
 		defect := in.Policy.Defect(row.Entry)
 		if defect != nil && defect.Kind == kind {
-			findings = append(findings, DefectFinding(in, row))
+			found = append(found, defectFinding(in, row))
 		}
 	}
-	return findings
+	return found
 }
 
-// DefectFinding describes the defect that an entry has.
-func DefectFinding(in *Input, row *ledger.Row) finding.Finding {
+// Repairs has the source text to put in the place of each dead deny or ask rule that has a certain replacement,
+// unless its finding is waived.
+func Repairs(in *Input, isWaived func(finding.Finding) bool) map[*settings.Entry]string {
+	repairs := map[*settings.Entry]string{}
+	for _, row := range in.Rows() {
+		replacements := in.Policy.Repair(row.Entry)
+		if len(replacements) > 0 && !isWaived(defectFinding(in, row)) {
+			repairs[row.Entry] = quoteRules(replacements)
+		}
+	}
+	return repairs
+}
+
+// defectFinding describes the defect that an entry has.
+func defectFinding(in *Input, row *ledger.Row) finding.Finding {
 	defect := in.Policy.Defect(row.Entry)
 	f := ruleFinding(in, row, *defect)
-	f.ID = defectIDs[defect.Kind]
-	f.Message = doesNothing[row.List]
-	if defect.Certainty != policy.Certain {
+	f.ID = defect.Kind
+	switch {
+	case defect.Certainty != policy.Certain:
 		f.Message = "this " + string(row.List) + " rule may not match what it is meant to"
+	case row.List == settings.Allow:
+		f.Message = "this allow rule grants nothing"
+	case row.List == settings.Ask:
+		f.Message = "this ask rule asks about nothing"
+	case row.List == settings.Deny:
+		f.Message = "this deny rule blocks nothing"
+	default:
+		f.Message = "this directory is dropped at start"
 	}
 	if defect.MaySkip || defect.Kind == policy.Unmatchable && row.IsMalformed() {
 		f.Alias = finding.Name{ID: ruleSkippedID, Subject: row.Text}
@@ -79,7 +81,7 @@ func ruleFinding(in *Input, row *ledger.Row, defect policy.Defect) finding.Findi
 	case cover.MakesRedundant:
 		f.Cure = "Remove it: " + mention(cover.By) + " covers it."
 	case len(defect.Replacements) > 0:
-		f.Replacement = QuoteRules(defect.Replacements)
+		f.Replacement = quoteRules(defect.Replacements)
 		f.Cure = strings.TrimSpace(defect.Advice + " Use " + f.Replacement + ".")
 	default:
 		f.Cure = cmp.Or(defect.Advice, "Correct it, or remove it.")
@@ -90,8 +92,8 @@ func ruleFinding(in *Input, row *ledger.Row, defect policy.Defect) finding.Findi
 	return f
 }
 
-// QuoteRules writes rules as they stand in a JSON list.
-func QuoteRules(rules []string) string {
+// quoteRules writes rules as they stand in a JSON list.
+func quoteRules(rules []string) string {
 	quoted := make([]string, len(rules))
 	for i, text := range rules {
 		quoted[i] = jsontree.Quote(text)

@@ -10,14 +10,13 @@ import (
 var fileDiscarded = Check{
 	ID:  "file-discarded",
 	Doc: "Claude Code rejects a whole settings file, deny rules and hooks included",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, account := range in.Accounts {
 			if account.State == ledger.Discarded {
-				findings = append(findings, discardedFinding(account))
+				found = append(found, discardedFinding(account))
 			}
 		}
-		return findings
+		return found
 	},
 }
 

@@ -19,17 +19,16 @@ const FileNotLoadedID = "file-not-loaded"
 var fileNotLoaded = Check{
 	ID:  FileNotLoadedID,
 	Doc: "The job starts where, or so that, Claude Code does not read the repository's settings",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, account := range in.Accounts {
 			switch {
 			case account.State == ledger.NotRead:
-				findings = append(findings, findUnread(in, account.File)...)
+				found = append(found, findUnread(in, account.File)...)
 			case account.Scope == settings.Project && !account.State.Lost():
-				findings = append(findings, findLinkedFromAbove(in, account.File)...)
+				found = append(found, findLinkedFromAbove(in, account.File)...)
 			}
 		}
-		return findings
+		return found
 	},
 }
 
@@ -63,23 +62,22 @@ func findUnread(in *Input, file *settings.File) []finding.Finding {
 }
 
 // findLinkedFromAbove finds settings that were written for a parent directory. They load, and their paths move.
-func findLinkedFromAbove(in *Input, file *settings.File) []finding.Finding {
+func findLinkedFromAbove(in *Input, file *settings.File) (found []finding.Finding) {
 	target := source.Physical(file.Path)
 	origin := filepath.Dir(filepath.Dir(target))
 	isFromAbove := filepath.Base(filepath.Dir(target)) == ".claude" && slices.Contains(in.DirsToRoot()[1:], origin)
 	if !isFromAbove {
 		return nil
 	}
-	var findings []finding.Finding
 	for _, meant := range movedRules(in, file, origin) {
-		findings = append(findings, finding.Finding{
+		found = append(found, finding.Finding{
 			Severity: errorIf(in.leavesOpen(meant)), Location: meant.Locate(), Subject: meant.Text,
 			Message: "through the link, this rule names another path",
 			Why:     "A path starts at the job's directory, wherever the file lies.",
 			Cure:    "Start the job in " + origin + ".",
 		})
 	}
-	return findings
+	return found
 }
 
 // movedRules returns the path rules that mean less in the job's directory than in origin, as they are meant there.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/shell"
 )
 
@@ -16,53 +17,55 @@ type commandReader struct {
 	*Input
 	// mayInstall reports whether a hook at the session's start looks as if it fetched or built something.
 	mayInstall func() bool
-	imagined   *hookSearch
+	// imagined returns a variable that the hook reads and claude does not set.
+	imagined func(placedHook) string
 }
+
+var installs = lazy.Regexp(`(?i)install|\b(?:setup|bootstrap|build|make|uv +sync|p?npm +c?i)\b`)
 
 func newCommandReader(in *Input, hooks []placedHook) *commandReader {
 	mayInstall := sync.OnceValue(func() bool {
-		search := newHookSearch(in, installs().FindString)
+		search := in.hookSearch(installs().FindString)
 		return slices.ContainsFunc(hooks, func(hook placedHook) bool {
-			return hook.Event == "SessionStart" && search.in(hook) != ""
+			return hook.Event == "SessionStart" && search(hook) != ""
 		})
 	})
-	return &commandReader{Input: in, mayInstall: mayInstall, imagined: newHookSearch(in, imaginedVariable)}
+	return &commandReader{Input: in, mayInstall: mayInstall, imagined: in.hookSearch(imaginedVariable)}
 }
 
 // fault returns the gravest fault of a hook's command, or nil.
-func (r *commandReader) fault(hook placedHook) *hookFault {
-	command := hook.Node.Get("command")
-	if hook.Node.Get("type").Str() != "command" || command.Str() == "" || hook.Node.Get("shell").Str() == "powershell" {
+func (r *commandReader) fault(hook placedHook) *diagnosis {
+	isCommand := hook.Node.Get("type").Str() == "command" && hook.Node.Get("command").Str() != ""
+	if !isCommand || hook.Node.Get("shell").Str() == "powershell" {
 		return nil
 	}
 	needs := shell.Needs(hook.Node, hook.place(r.Input))
-	for _, find := range []func(placedHook, []shell.Need) *hookFault{
+	for _, find := range []func(placedHook, []shell.Need) *diagnosis{
 		r.startFault, r.unsetPath, r.syntaxFault, r.imaginedInput, r.relativePath, r.hushedFault,
 	} {
 		fault := find(hook, needs)
 		if fault != nil {
-			fault.about = command
 			return fault
 		}
 	}
 	return nil
 }
 
-func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *hookFault {
+func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *diagnosis {
 	// The call that decides comes last, and matters most.
 	for _, need := range slices.Backward(needs) {
 		problem := r.splitProblem(need)
 		if problem == nil {
-			problem = r.programProblem(need.Call, r.sessionPath())
+			problem = r.programProblem(need.Call, r.sessionEnv("PATH"))
 		}
 		if problem == nil {
 			continue
 		}
 		if slices.Contains(notifiers, need.Words[0]) {
-			return &hookFault{effect: "cannot notify: " + problem.text, cure: problem.cure}
+			return &diagnosis{effect: "cannot notify: " + problem.text, cure: problem.cure}
 		}
 		if !need.Decides || r.mayAppear(hook, problem) {
-			return &hookFault{effect: "may not work: " + problem.text, cure: problem.cure}
+			return &diagnosis{effect: "may not work: " + problem.text, cure: problem.cure}
 		}
 		status := cannotExecute
 		if problem.isScript {
@@ -74,12 +77,12 @@ func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *hookFau
 }
 
 // hush finds the ending of a line that turns every failure into a success.
-var hush = lazyPattern(`\|\|\s*(?:true|:|exit 0)[\s;]*$`)
+var hush = lazy.Regexp(`\|\|\s*(?:true|:|exit 0)[\s;]*$`)
 
 // hushedFault finds a guard that cannot start, behind `|| true`. It may be meant as optional, so that is not certain.
-func (r *commandReader) hushedFault(hook placedHook, _ []shell.Need) *hookFault {
-	line := hook.Node.Get("command").Str()
-	if !hook.IsGuard() || hook.Node.Get("args") != nil || !hush().MatchString(line) {
+func (r *commandReader) hushedFault(hook placedHook, _ []shell.Need) *diagnosis {
+	line := hook.line()
+	if !hook.IsGuard() || !strings.Contains(line, "||") || !hush().MatchString(line) {
 		return nil
 	}
 	needs := shell.LineNeeds(hush().ReplaceAllString(line, ""), hook.place(r.Input))
@@ -97,27 +100,27 @@ func (r *commandReader) mayAppear(hook placedHook, problem *programProblem) bool
 	case problem.isOnPath:
 		return r.mayChangeEnv() || r.mayInstall()
 	}
-	return problem.missingFile != "" && r.mayInstall() && r.IsGitIgnored(problem.missingFile)
+	return problem.missingFile != "" && r.mayInstall() && r.isGitIgnored(problem.missingFile)
 }
 
 // notifiers play a sound or show a message. A hook that is one of them guards nothing, whatever its event.
 var notifiers = strings.Fields("afplay aplay paplay say espeak osascript terminal-notifier notify-send")
 
 // pathVariable finds the variable in $TOOLS/guard and in "${TOOLS}"/guard.
-var pathVariable = lazyPattern(`(?:^|[\s"'])(\$[A-Z_]+|\$\{[A-Z_]+\})"?/`)
+var pathVariable = lazy.Regexp(`(?:^|[\s"'])(\$[A-Z_]+|\$\{[A-Z_]+\})"?/`)
 
 // unsetPath finds a program or script that is not there because the variable that starts its path is not set.
-func (r *commandReader) unsetPath(hook placedHook, _ []shell.Need) *hookFault {
-	line := hook.Node.Get("command").Str()
+func (r *commandReader) unsetPath(hook placedHook, _ []shell.Need) *diagnosis {
+	line := hook.line()
 	match := pathVariable().FindStringSubmatch(line)
-	if match == nil || !r.OnMachine || hook.Node.Get("args") != nil {
+	if match == nil || !r.OnMachine {
 		return nil
 	}
 	name := strings.Trim(match[1], "${}")
 	isGiven := slices.Contains([]string{"CLAUDE_PROJECT_DIR", "HOME", "PWD", "OLDPWD"}, name) ||
 		hook.plugin.Dir != "" && strings.HasPrefix(name, "CLAUDE_")
 	isAssigned := strings.Contains(line, name+"=") || strings.Contains(line, name+":=")
-	if isGiven || isAssigned || r.variable(name, r.counts) != "" || r.StartupEnv(name) != "" {
+	if isGiven || isAssigned || r.sessionEnv(name) != "" || r.StartupEnv(name) != "" {
 		return nil
 	}
 	without := strings.Replace(line, match[0], strings.Replace(match[0], match[1], "", 1), 1)
@@ -125,7 +128,7 @@ func (r *commandReader) unsetPath(hook placedHook, _ []shell.Need) *hookFault {
 	if fault == nil {
 		return nil
 	}
-	return &hookFault{
+	return &diagnosis{
 		effect:  "cannot run: its path starts with $" + name + ", which is not set",
 		cure:    `Set it for the job, or start the path with "$CLAUDE_PROJECT_DIR".`,
 		certain: fault.certain && !r.mayChangeEnv(),
@@ -140,9 +143,9 @@ const (
 )
 
 // failure words what becomes of a hook that can only exit with this status.
-func failure(hook placedHook, status int, problem, cure string) *hookFault {
+func failure(hook placedHook, status int, problem, cure string) *diagnosis {
 	const denies = "It then exits with 2, which means deny."
-	fault := &hookFault{effect: "cannot run: " + problem, cure: cure, certain: true}
+	fault := &diagnosis{effect: "cannot run: " + problem, cure: cure, certain: true}
 	switch {
 	case status == statusDeny && hook.IsGuard():
 		fault.effect, fault.why = "blocks every call: "+problem, denies
@@ -166,17 +169,14 @@ func (r *commandReader) splitProblem(need shell.Need) *programProblem {
 	}
 }
 
-func (r *commandReader) syntaxFault(hook placedHook, _ []shell.Need) *hookFault {
-	line := hook.Node.Get("command").Str()
-	if hook.Node.Get("args") != nil {
-		return nil
-	}
+func (r *commandReader) syntaxFault(hook placedHook, _ []shell.Need) *diagnosis {
+	line := hook.line()
 	if shell.IsUnfinished(line) {
 		return failure(hook, statusDeny, "its command is not valid shell", "Close the open quote, bracket or block.")
 	}
 	construct := shell.Bashism(line)
 	if construct != "" && r.OnMachine && shell.IsDash() {
-		return &hookFault{
+		return &diagnosis{
 			effect: "uses " + construct + ", which this machine's sh does not have",
 			why:    "Claude hands a hook's command to /bin/sh, not to bash.",
 			cure:   "Move the command into a script that starts with #!/bin/bash.",
@@ -185,19 +185,32 @@ func (r *commandReader) syntaxFault(hook placedHook, _ []shell.Need) *hookFault 
 	return nil
 }
 
-func (r *commandReader) imaginedInput(hook placedHook, _ []shell.Need) *hookFault {
-	name := r.imagined.in(hook)
+func (r *commandReader) imaginedInput(hook placedHook, _ []shell.Need) *diagnosis {
+	name := r.imagined(hook)
 	if name == "" {
 		return nil
 	}
-	return &hookFault{
+	return &diagnosis{
 		effect: "reads $" + name + ", which claude does not set",
 		why:    "A hook gets the call as JSON on its standard input.",
 		cure:   "Read it from there, as with `jq -r .tool_input.command`.",
 	}
 }
 
-func (r *commandReader) relativePath(hook placedHook, needs []shell.Need) *hookFault {
+var readsStandardInput = lazy.Regexp(`stdin|\$\(cat\b|\bread\s+-|(?:^|[(;&\n])\s*jq\s`)
+
+// imaginedVariable returns a variable that text reads and claude does not set.
+// A hook that also reads its standard input has the variable only as a fallback, or in a comment.
+func imaginedVariable(text string) string {
+	for _, name := range claudecode.ImaginedHookVariables {
+		if strings.Contains(text, name) && !strings.Contains(text, name+"=") && !readsStandardInput().MatchString(text) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *commandReader) relativePath(hook placedHook, needs []shell.Need) *diagnosis {
 	isRelative := func(need shell.Need) bool {
 		script := need.Script()
 		_, err := os.Stat(need.Path(script))
@@ -207,14 +220,14 @@ func (r *commandReader) relativePath(hook placedHook, needs []shell.Need) *hookF
 	if !hook.IsGuard() || !slices.ContainsFunc(needs, isRelative) {
 		return nil
 	}
-	if claudecode.IsTrue(r.variable("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", r.counts)) {
+	if claudecode.IsTrue(r.sessionEnv(claudecode.KeepDirVariable)) {
 		return nil
 	}
 	anchor := `"$CLAUDE_PROJECT_DIR"/`
-	if hook.Node.Get("args") != nil {
+	if hook.line() == "" {
 		anchor = "${CLAUDE_PROJECT_DIR}/"
 	}
-	return &hookFault{
+	return &diagnosis{
 		effect: "works only until the model runs cd: its path is relative",
 		why:    "A hook starts in the session's current directory.", cure: "Start the path with " + anchor + ".",
 	}

@@ -7,6 +7,7 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -14,19 +15,19 @@ import (
 )
 
 var (
-	exactToolName = lazyPattern(`^[\w-]+$`)
+	exactToolName = lazy.Regexp(`^[\w-]+$`)
 	// secondRule finds the seam in "Bash(a)|Bash(b)", which parses as one rule with an odd specifier.
-	secondRule = lazyPattern(`\)\s*(?:[|&,;]+|(?i:or|and))?\s*([A-Z]\w+)\(`)
+	secondRule = lazy.Regexp(`\)\s*(?:[|&,;]+|(?i:or|and))?\s*([A-Z]\w+)\(`)
 )
 
 // conditionFault says why a hook's "if" cannot be true.
-func conditionFault(hook settings.Hook) *hookFault {
-	condition := hook.Node.Get("if")
-	if condition.Str() == "" {
+func conditionFault(hook settings.Hook) *diagnosis {
+	condition := hook.Node.Get("if").Str()
+	if condition == "" {
 		return nil
 	}
-	fault := &hookFault{about: condition, effect: `never runs: its "if" cannot match`, certain: true}
-	parsed := rule.Parse(condition.Str())
+	fault := &diagnosis{effect: `never runs: its "if" cannot match`, certain: true}
+	parsed := rule.Parse(condition)
 	isWhole := parsed.Flaw == rule.Sound || parsed.Flaw == rule.EmptySpec
 	seam := secondRule().FindStringSubmatch(parsed.RawSpec)
 	meant := spelling.LikelyMeant(parsed.Tool, claudecode.Tools)

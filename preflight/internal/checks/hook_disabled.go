@@ -9,17 +9,12 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-const disableHooksKey = "disableAllHooks"
-
 var hooksDisabled = Check{
 	ID:  "hooks-disabled",
 	Doc: "A setting, a flag or a variable switches the declared hooks off",
 	Find: func(in *Input) []finding.Finding {
-		f := minimalStart(in)
-		if f == nil {
-			f = hookSwitch(in)
-		}
-		if f == nil {
+		f := hookSwitch(in)
+		if f.Subject == "" {
 			return nil
 		}
 		var lost settings.Contents
@@ -39,45 +34,31 @@ var hooksDisabled = Check{
 		if f.Severity == finding.Error {
 			f.Why = "No guard runs, so the calls that it would stop go ahead."
 		}
-		return []finding.Finding{*f}
+		return []finding.Finding{f}
 	},
 }
 
-// minimalStart begins a finding about what starts claude in bare or safe mode, or returns nil.
-func minimalStart(in *Input) *finding.Finding {
-	const cure = "Start the job without it."
-	switch {
-	case in.Flags.SafeMode:
-		return &finding.Finding{Subject: "--safe-mode", Cure: cure}
-	case in.Flags.Bare:
-		return &finding.Finding{Subject: "--bare", Cure: cure}
-	}
-	for _, name := range []string{claudecode.SafeModeVariable, claudecode.BareVariable} {
-		if !in.IsOn(name) {
-			continue
-		}
-		f := &finding.Finding{Subject: name, Cure: cure}
-		file, node := in.Strongest("env."+name, in.appliesAtStart)
+// hookSwitch begins a finding about what switches the hooks off. It has no subject if nothing does.
+func hookSwitch(in *Input) finding.Finding {
+	if in.StartsMinimal() {
+		f := finding.Finding{Subject: in.minimalSwitch(), Cure: "Start the job without it."}
+		file, node := in.settingOutsideRepository("env." + f.Subject)
 		if node != nil {
 			f.Location, f.Cure = file.Locate(node.KeySpan), "Remove it from this file's env."
 		}
 		return f
 	}
-	return nil
-}
 
-// hookSwitch begins a finding about the disableAllHooks that wins, or returns nil.
-func hookSwitch(in *Input) *finding.Finding {
-	file, node := in.Strongest(disableHooksKey, func(f *settings.File) bool {
-		isOverruled := f.Scope == settings.Project && f.At(disableHooksKey).Is(jsontree.False) &&
+	file, node := in.Strongest(claudecode.DisableHooksKey, func(f *settings.File) bool {
+		isOverruled := f.Scope == settings.Project && f.At(claudecode.DisableHooksKey).Is(jsontree.False) &&
 			in.Version.Has(claudecode.UserHookSwitchHolds)
-		return in.counts(f) && !isOverruled
+		return in.Loads(f) && !isOverruled
 	})
 	// What a policy drops is reported as its doing.
 	if !node.Is(jsontree.True) || file.Scope == settings.Managed {
-		return nil
+		return finding.Finding{}
 	}
-	f := &finding.Finding{Subject: disableHooksKey, Location: locate(file, node), Cure: "Remove it."}
+	f := finding.Finding{Subject: claudecode.DisableHooksKey, Location: locate(file, node), Cure: "Remove it."}
 	if file.Scope == settings.User {
 		f.Cure = `Remove it, or start the job with --settings '{"disableAllHooks": false}'.`
 	}

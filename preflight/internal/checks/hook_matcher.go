@@ -10,6 +10,8 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/spelling"
 )
 
@@ -20,11 +22,11 @@ const (
 
 var (
 	// Claude takes such a matcher as a list of names, and any other as a JavaScript pattern.
-	nameList = lazyPattern(`^[\w ,|-]+$`)
+	nameList = lazy.Regexp(`^[\w ,|-]+$`)
 	// toolWithDetail finds "Bash(git *)" and "Edit:*.ts".
-	toolWithDetail = lazyPattern(`^\s*(\w+)(?:\(.+\)\s*|:.+)$`)
+	toolWithDetail = lazy.Regexp(`^\s*(\w+)(?:\(.+\)\s*|:.+)$`)
 	// JavaScript has no flags inside a pattern, but for those of a group.
-	inlineFlags = lazyPattern(`^\(\?[a-z]+\)`)
+	inlineFlags = lazy.Regexp(`^\(\?[a-z]+\)`)
 	// These faults of a pattern are faults in JavaScript too.
 	patternFaults = []syntax.ErrorCode{
 		syntax.ErrMissingRepeatArgument, syntax.ErrInvalidRepeatOp, syntax.ErrMissingParen, syntax.ErrUnexpectedParen,
@@ -32,12 +34,11 @@ var (
 	}
 )
 
-func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault {
-	text := matcher.Str()
+func matcherFault(text string, version claudecode.Version) *diagnosis {
 	if text == "" || text == "*" || len(text) > maxMatcher {
 		return nil
 	}
-	var fault *hookFault
+	var fault *diagnosis
 	switch {
 	case !nameList().MatchString(text):
 		fault = patternFault(text)
@@ -51,7 +52,6 @@ func matcherFault(matcher *jsontree.Node, version claudecode.Version) *hookFault
 	if nameList().MatchString(fault.replacement) {
 		fault.replacement = cmp.Or(nameListFault(fault.replacement), fault).replacement
 	}
-	fault.about = matcher
 	if fault.replacement != "" {
 		fault.cure = "Use " + jsontree.Quote(fault.replacement) + "."
 	}
@@ -66,8 +66,17 @@ func matcherNames(text string) []string {
 	return names
 }
 
-func nameListFault(text string) *hookFault {
-	fault := &hookFault{effect: neverForTool}
+// matchesAny takes a pattern that it cannot read to match.
+func matchesAny(matcher string, tools []string) bool {
+	if nameList().MatchString(matcher) {
+		return slices.ContainsFunc(matcherNames(matcher), func(name string) bool { return slices.Contains(tools, name) })
+	}
+	pattern, err := regexp.Compile(matcher[:min(len(matcher), maxMatcher)])
+	return err != nil || slices.ContainsFunc(tools, pattern.MatchString)
+}
+
+func nameListFault(text string) *diagnosis {
+	fault := &diagnosis{effect: neverForTool}
 	names := matcherNames(text)
 	mended := slices.Clone(names)
 	for i, name := range names {
@@ -96,12 +105,11 @@ func nameListFault(text string) *hookFault {
 
 // isWholeServer reports whether name is "mcp__" and perhaps a server's name, with no tool's.
 func isWholeServer(name string) bool {
-	rest, isMCP := strings.CutPrefix(name, "mcp__")
-	_, tool, _ := strings.Cut(rest, "__")
+	_, tool, isMCP := rule.SplitMCP(name)
 	return isMCP && tool == ""
 }
 
-func patternFault(text string) *hookFault {
+func patternFault(text string) *diagnosis {
 	parts := alternatives(text)
 	mended := slices.Clone(parts)
 	for i, part := range parts {
@@ -111,13 +119,13 @@ func patternFault(text string) *hookFault {
 		}
 	}
 	if !slices.Equal(parts, mended) {
-		return &hookFault{
+		return &diagnosis{
 			effect: neverForTool, certain: true, replacement: strings.Join(slices.Compact(mended), "|"),
 			why: `A matcher sees the tool's name only; a rule goes into the hook's "if".`,
 		}
 	}
 	if isInvalidPattern(text) {
-		return &hookFault{
+		return &diagnosis{
 			effect: "never runs: its matcher is not a valid pattern", certain: true,
 			why:  "A matcher with any special character is a JavaScript regular expression.",
 			cure: `Write names as "Edit|Write", and any text as ".*".`,
@@ -125,7 +133,7 @@ func patternFault(text string) *hookFault {
 	}
 	pattern, err := syntax.Parse(text, syntax.Perl)
 	if err == nil && !hasEmptyClass(text) && !canMatchName(pattern) {
-		return &hookFault{
+		return &diagnosis{
 			effect: "never runs: no tool's name can fit its matcher", certain: true,
 			why:  "A matcher is a list of names or a regular expression, and sees the tool's name only.",
 			cure: `Write names as "Edit|Write", and put a rule such as "Bash(git *)" into the hook's "if".`,
@@ -133,7 +141,7 @@ func patternFault(text string) *hookFault {
 	}
 	if matchesNoTool(text) && !matchesNoTool("(?i:"+text+")") {
 		// Unless it is anchored, the pattern may be meant for part of an MCP tool's name.
-		return &hookFault{
+		return &diagnosis{
 			effect: neverForTool, certain: strings.HasPrefix(text, "^") && len(parts) == 1,
 			why: "A matcher tells capitals from small letters.", cure: `Write the name as claude does, as in "^Bash$".`,
 		}

@@ -7,20 +7,15 @@ import (
 	"pgregory.net/rapid"
 
 	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/jsontree"
 )
-
-func faultOfMatcher(text string) *hookFault {
-	return matcherFault(&jsontree.Node{Kind: jsontree.String, Text: text}, "")
-}
 
 func TestAMatcherOfKnownToolsHasNoFault(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		tools := rapid.SliceOfN(rapid.SampledFrom(claudecode.Tools), 1, 5).Draw(t, "tools")
 		joined := strings.Join(tools, "|")
 		for _, text := range []string{joined, strings.Join(tools, ", "), "^(" + joined + ")$", joined + "|mcp__.*"} {
-			if faultOfMatcher(text) != nil {
-				t.Fatalf("%s: %+v", text, faultOfMatcher(text))
+			if matcherFault(text, "") != nil {
+				t.Fatalf("%s: %+v", text, matcherFault(text, ""))
 			}
 		}
 	})
@@ -30,8 +25,8 @@ func TestAMendedMatcherHasNoFault(t *testing.T) {
 	parts := []string{"Bash", "bash", "Edit Write", "Wirte", "mcp__db", "mcp__db__a", "Read(*.env)", "Bash(a|b)", "Web.*"}
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 4).Draw(t, "parts"), "|")
-		fault := faultOfMatcher(text)
-		if fault != nil && fault.replacement != "" && faultOfMatcher(fault.replacement) != nil {
+		fault := matcherFault(text, "")
+		if fault != nil && fault.replacement != "" && matcherFault(fault.replacement, "") != nil {
 			t.Fatalf("%s became %s", text, fault.replacement)
 		}
 	})

@@ -1,70 +1,64 @@
 package checks
 
 import (
-	"regexp"
-	"strings"
-	"sync"
-
-	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
 )
 
 const maxHookScript = 64 << 10
 
-var (
-	installs           = lazyPattern(`(?i)install|\b(?:setup|bootstrap|build|make|uv +sync|p?npm +c?i)\b`)
-	readsStandardInput = lazyPattern(`stdin|\$\(cat\b|\bread\s+-|(?:^|[(;&\n])\s*jq\s`)
-)
-
-// lazyPattern compiles on first use, which keeps the program's start fast.
-func lazyPattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
-
-// hookSearch looks for something in the commands of hooks, and at the start of the scripts that they run.
-type hookSearch struct {
-	input *Input
-	find  func(text string) string
-	// inScript has what was found in each script, so that none is read twice.
-	inScript map[string]string
-}
-
-func newHookSearch(in *Input, find func(text string) string) *hookSearch {
-	return &hookSearch{input: in, find: find, inScript: map[string]string{}}
-}
-
-// in returns the first find in a hook, or "".
-func (s *hookSearch) in(hook placedHook) string {
-	found := s.find(hook.Node.Get("command").Str())
-	for _, call := range shell.Needs(hook.Node, hook.place(s.input)) {
-		if found == "" && call.Script() != "" {
-			found = s.script(call.Path(call.Script()))
+// hookSearch returns a function that gives the first find in a hook's command, or else at the start of a script
+// that it runs. No script is read twice.
+func (in *Input) hookSearch(find func(text string) string) func(placedHook) string {
+	inScript := map[string]string{}
+	searchScript := func(path string) string {
+		_, isKnown := inScript[path]
+		if !isKnown && (in.OnMachine || source.Within(in.Root, path)) {
+			inScript[path] = find(startOf(in.Root, path))
 		}
+		return inScript[path]
 	}
-	return found
-}
-
-func (s *hookSearch) script(path string) string {
-	found, isKnown := s.inScript[path]
-	if isKnown || !s.input.OnMachine && !source.Within(s.input.Root, path) {
+	return func(hook placedHook) string {
+		found := find(hook.Node.Get("command").Str())
+		for _, call := range shell.Needs(hook.Node, hook.place(in)) {
+			if found == "" && call.Script() != "" {
+				found = searchScript(call.Path(call.Script()))
+			}
+		}
 		return found
 	}
-	script := source.ReadStart(s.input.Root, path, maxHookScript)
-	if script != nil {
-		found = s.find(script.Text)
-	}
-	s.inScript[path] = found
-	return found
 }
 
-// imaginedVariable returns a variable that text reads and claude does not set.
-// A hook that also reads its standard input has the variable only as a fallback, or in a comment.
-func imaginedVariable(text string) string {
-	for _, name := range claudecode.ImaginedHookVariables {
-		if strings.Contains(text, name) && !strings.Contains(text, name+"=") && !readsStandardInput().MatchString(text) {
-			return name
+func startOf(root, path string) string {
+	script := source.ReadStart(root, path, maxHookScript)
+	if script == nil {
+		return ""
+	}
+	return script.Text
+}
+
+// DecidingHook is a hook that can block or approve a call.
+type DecidingHook struct {
+	settings.Hook
+	At finding.Location
+	// Found is the first find in its command or its scripts.
+	Found string
+}
+
+// DecidingHooks returns the settings' hooks that can block or approve a call to one of the tools.
+func (in *Input) DecidingHooks(tools []string, find func(text string) string) []DecidingHook {
+	if len(tools) == 0 {
+		return nil
+	}
+	search := in.hookSearch(find)
+	var deciding []DecidingHook
+	for _, hook := range in.declaredHooks() {
+		decides := hook.IsGuard() || hook.Event == "PermissionRequest"
+		if hook.isJSON && decides && matchesAny(hook.Matcher.Str(), tools) {
+			deciding = append(deciding, DecidingHook{hook.Hook, hook.locate(hook.Node), search(hook)})
 		}
 	}
-	return ""
+	return deciding
 }

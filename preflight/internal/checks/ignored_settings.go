@@ -22,7 +22,7 @@ var ForUntrusted = []Check{{ID: IgnoredSettingsID, Find: findLeftOut}}
 var ignoredSettings = Check{
 	ID:  IgnoredSettingsID,
 	Doc: "Claude Code drops grants, as it does in a workspace that is not trusted",
-	Find: func(in *Input) []finding.Finding {
+	Find: func(in *Input) (found []finding.Finding) {
 		held := slices.DeleteFunc(in.Rows(), func(row *ledger.Row) bool { return row.State != ledger.Untrusted })
 		if len(in.Ignored) == 0 && len(held) > 0 {
 			return []finding.Finding{{
@@ -31,11 +31,10 @@ var ignoredSettings = Check{
 				Why:     "The workspace seems not to be trusted.", Cure: trustCure(in),
 			}}
 		}
-		var findings []finding.Finding
 		for _, line := range in.Ignored {
-			findings = append(findings, ignoredFinding(in, line, held))
+			found = append(found, ignoredFinding(in, line, held))
 		}
-		return findings
+		return found
 	},
 }
 
@@ -83,7 +82,7 @@ func listNamed(distrust probe.Distrust, held []*ledger.Row) finding.Location {
 }
 
 func findLeftOut(in *Input) (found []finding.Finding) {
-	if in.startsBare() || in.startsSafe() {
+	if in.StartsMinimal() {
 		return nil
 	}
 	for _, item := range HeldBack(in.Project) {

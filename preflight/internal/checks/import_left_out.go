@@ -14,7 +14,7 @@ var importLeftOut = Check{
 	Doc: "CLAUDE.md imports a file from outside the workspace, which -p leaves out until it is approved",
 	Find: func(in *Input) (found []finding.Finding) {
 		// A terminal session asks instead.
-		if !in.OnMachine || in.Terminal || minimalStart(in) != nil {
+		if !in.OnMachine || in.Terminal || in.StartsMinimal() {
 			return nil
 		}
 		imports, _ := in.ExternalImports(in.Version) // Past its limit it gives none, and there is no more to say.

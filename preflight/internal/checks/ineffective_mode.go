@@ -13,7 +13,7 @@ var ineffectiveMode = Check{
 	Doc: "The job will not have the permission mode that is declared for it",
 	Find: func(in *Input) []finding.Finding {
 		declared := in.declaredMode()
-		if declared.Name == "" || in.OnMachine && currentName(declared.Name) == in.Mode().Name {
+		if declared.Name == "" || in.OnMachine && claudecode.CurrentMode(declared.Name) == in.Mode().Name {
 			return nil
 		}
 		cause := in.barTo(declared)
@@ -42,11 +42,11 @@ func (in *Input) declaredMode() Mode {
 	if in.Flags.PermissionMode != "" {
 		return Mode{Name: in.Flags.PermissionMode}
 	}
-	file, node := in.Strongest(modeKey, func(f *settings.File) bool {
+	file, node := in.Strongest(claudecode.ModeKey, func(f *settings.File) bool {
 		return in.Loads(f) && (f.Scope.InRepository() || f.Scope == settings.Flag)
 	})
 	if node == nil {
-		file, node = in.Strongest(modeKey, in.counts)
+		file, node = in.Setting(claudecode.ModeKey)
 	}
 	return Mode{Name: node.Str(), File: file, Node: node}
 }
@@ -61,9 +61,9 @@ func (in *Input) barTo(mode Mode) *bar {
 	}
 	var disabled *bar
 	switch mode.Name {
-	case bypassMode:
+	case claudecode.BypassMode:
 		disabled = in.barToBypass()
-	case autoMode:
+	case claudecode.AutoMode:
 		disabled = in.barToAuto()
 	}
 	if mode.File == nil {
@@ -75,7 +75,7 @@ func (in *Input) barTo(mode Mode) *bar {
 func (in *Input) barToSetting(mode Mode) *bar {
 	cure := "Start the job with --permission-mode " + mode.Name +
 		", and give claude-preflight the same flag after `--` or with --claude-arg."
-	winner, _ := in.Strongest(modeKey, in.counts)
+	winner, _ := in.Setting(claudecode.ModeKey)
 	switch {
 	case in.sdkChoosesMode():
 		return &bar{
@@ -86,7 +86,7 @@ func (in *Input) barToSetting(mode Mode) *bar {
 		return &bar{"The managed settings in " + winner.Name + " choose the mode.", cure}
 	case !in.ignoresMode(mode.File):
 		return nil
-	case mode.Name == bypassMode:
+	case mode.Name == claudecode.BypassMode:
 		since := string(claudecode.RepositoryBypassIgnored)
 		return &bar{"Since Claude Code " + since + ", a repository cannot switch this mode on.", cure}
 	}

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"context"
+	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
@@ -9,6 +10,7 @@ import (
 	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/skill"
 )
 
 // Input is what the checks look at.
@@ -19,8 +21,8 @@ type Input struct {
 	Version claudecode.Version
 	// OnMachine is false for an audit, which judges the files and not the machine that it runs on.
 	OnMachine bool
-	// IsGitIgnored reports whether git ignores a file, named from the checkout's root.
-	IsGitIgnored func(name string) bool
+	// isGitIgnored reports whether git ignores a file, named from the checkout's root.
+	isGitIgnored func(name string) bool
 }
 
 // JobInput is for judging a job on this machine. The version is empty if no claude was asked.
@@ -35,10 +37,10 @@ func AuditInput(ctx context.Context, p *project.Project) *Input {
 }
 
 func complete(ctx context.Context, in *Input) *Input {
-	in.IsGitIgnored = gitIgnoreLookup(ctx, in.Project)
+	in.isGitIgnored = gitIgnoreLookup(ctx, in.Project)
 	facts := in.PolicyFacts()
 	facts.Version = in.Version
-	facts.Bypass = in.Mode().Name == bypassMode
+	facts.Bypass = in.Mode().Name == claudecode.BypassMode
 	in.Policy = policy.New(in.Ledger, facts)
 	return in
 }
@@ -53,6 +55,26 @@ func (in *Input) managedSetting(path string) (*settings.File, *jsontree.Node) {
 	return in.Strongest(path, func(f *settings.File) bool { return f.Scope == settings.Managed && in.Loads(f) })
 }
 
+// settingOutsideRepository is like Setting, but for what a repository cannot set.
+func (in *Input) settingOutsideRepository(path string) (*settings.File, *jsontree.Node) {
+	return in.Strongest(path, func(f *settings.File) bool { return !f.Scope.InRepository() && in.Loads(f) })
+}
+
+// skills returns the skills and commands. Agents have other fields.
+func (in *Input) skills() []*skill.Skill {
+	all, _ := in.Skills() // The caller reports a failure.
+	return slices.DeleteFunc(slices.Clone(all), func(s *skill.Skill) bool { return s.IsAgent })
+}
+
+// projectAgents returns the repository's agents, with those that do not load.
+func (in *Input) projectAgents() []*project.Agent {
+	if !in.Reads(settings.Project) {
+		return nil
+	}
+	skills, _ := in.Skills() // The caller reports a failure.
+	return project.AgentsOf(settings.Project, skills)
+}
+
 // restricts reports whether a live deny or ask rule covers this rule, read as one of the project's.
 func (in *Input) restricts(text string) bool {
 	file := &settings.File{Scope: settings.Project, Anchors: in.Anchors(settings.Project)}
@@ -61,11 +83,14 @@ func (in *Input) restricts(text string) bool {
 
 const maxGitLookups = 20
 
-// gitIgnoreLookup asks git a limited number of times, since each answer costs a process.
+// gitIgnoreLookup asks git about a limited number of names, since each answer costs a process.
 func gitIgnoreLookup(ctx context.Context, p *project.Project) func(name string) bool {
-	lookups := 0
+	answers := map[string]bool{}
 	return func(name string) bool {
-		lookups++
-		return lookups <= maxGitLookups && p.Git.Ignores(ctx, name)
+		_, isKnown := answers[name]
+		if !isKnown && len(answers) < maxGitLookups {
+			answers[name] = p.Git.Ignores(ctx, name)
+		}
+		return answers[name]
 	}
 }

@@ -20,7 +20,7 @@ var unknownAgent = Check{
 		f := finding.Finding{
 			Subject: in.Flags.Agent, Message: "claude will not find the agent " + jsontree.Quote(in.Flags.Agent) + ", and exits",
 		}
-		file, node := in.Strongest("agent", in.counts)
+		file, node := in.Setting("agent")
 		if in.Flags.Agent == "" && node != nil {
 			f.Subject, f.Location = node.Str(), file.Locate(node.Span)
 			f.Message = "claude will not find this agent, and runs with all tools instead"
@@ -66,12 +66,12 @@ func whyNoAgent(in *Input, name string) (why, cure string) {
 func mayHavePlugins(in *Input) bool {
 	enables := func(account *ledger.Account) bool {
 		isOn := func(plugin *jsontree.Node) bool { return !plugin.Is(jsontree.False) }
-		return in.counts(account.File) && slices.ContainsFunc(account.At("enabledPlugins").Members(), isOn)
+		return slices.ContainsFunc(account.At("enabledPlugins").Members(), isOn)
 	}
 	holdsPlugin := func(dir string) bool {
-		found, _ := fs.Glob(os.DirFS(dir), "skills/*/.claude-plugin")
+		found, _ := fs.Glob(os.DirFS(dir), "skills/*/"+claudecode.PluginFolder)
 		return len(found) > 0
 	}
-	return len(in.Flags.PluginDirs)+len(in.Flags.PluginURLs) > 0 || slices.ContainsFunc(in.Accounts, enables) ||
+	return len(in.Flags.PluginDirs)+len(in.Flags.PluginURLs) > 0 || slices.ContainsFunc(in.Loaded(), enables) ||
 		holdsPlugin(filepath.Join(in.Dir, ".claude")) || in.OnMachine && holdsPlugin(in.UserDir)
 }

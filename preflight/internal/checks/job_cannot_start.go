@@ -25,29 +25,25 @@ var cannotStart = Check{
 
 func bypassAsRoot(in *Input) []finding.Finding {
 	mode := in.Mode()
-	if !in.IsRoot || mode.Name != bypassMode && !in.Flags.AllowsBypass || isSandbox(in.StartupEnv) {
+	if !in.IsRoot || mode.Name != claudecode.BypassMode && !in.Flags.AllowsBypass || claudecode.IsConfined(in.StartupEnv) {
 		return nil
 	}
 	inConfig := in.ConfigEnv()
-	if isSandbox(func(name string) string { return inConfig[name] }) {
+	if claudecode.IsConfined(func(name string) string { return inConfig[name] }) {
 		return nil
 	}
 	f := finding.Finding{
-		Severity: finding.Error, Subject: bypassMode, Message: "claude refuses " + bypassMode + " as root, and exits",
-		Cure: "Run the job as another user, with --user NAME. In a container that confines it, set IS_SANDBOX=1.",
+		Severity: finding.Error, Subject: claudecode.BypassMode,
+		Message: "claude refuses " + claudecode.BypassMode + " as root, and exits",
+		Cure:    "Run the job as another user, with --user NAME. In a container that confines it, set IS_SANDBOX=1.",
 	}
 	if in.hasOtherCommand() {
 		f.Severity = finding.Warning // That command may change the user.
 	}
-	if mode.Name == bypassMode && mode.Node != nil {
+	if mode.Name == claudecode.BypassMode && mode.Node != nil {
 		f.Location = mode.File.Locate(mode.Node.Span)
 	}
 	return []finding.Finding{f}
-}
-
-// isSandbox reports whether the variables tell claude that it is confined.
-func isSandbox(get func(name string) string) bool {
-	return get("IS_SANDBOX") == "1" || claudecode.IsTrue(get("CLAUDE_CODE_BUBBLEWRAP"))
 }
 
 func scrubWithoutBubblewrap(in *Input) []finding.Finding {
@@ -70,7 +66,8 @@ func worktreeWithoutGit(in *Input) []finding.Finding {
 		return nil
 	}
 	_, hook := in.Setting("hooks.WorktreeCreate")
-	if _, err := os.Stat(filepath.Join(in.Root, ".git")); err == nil || hook != nil {
+	_, err := os.Stat(filepath.Join(in.Root, ".git"))
+	if err == nil || hook != nil {
 		return nil
 	}
 	return []finding.Finding{{

@@ -72,6 +72,3 @@ var sdkMismatch = Check{
 		}}
 	},
 }
-
-// hasOtherCommand reports whether the job is a command that may start claude in any way.
-func (in *Input) hasOtherCommand() bool { return in.Command.Program != "" && !in.Command.IsClaude }

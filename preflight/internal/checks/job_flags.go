@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 )
@@ -12,12 +13,12 @@ var allowlistInBypass = Check{
 	ID:  "allowlist-in-bypass",
 	Doc: "The job lists allowed tools in bypass mode, where the list limits nothing",
 	Find: func(in *Input) []finding.Finding {
-		if len(in.Flags.AllowedTools) == 0 || in.Flags.Tools != nil || in.Mode().Name != bypassMode {
+		if len(in.Flags.AllowedTools) == 0 || in.Flags.Tools != nil || in.Mode().Name != claudecode.BypassMode {
 			return nil
 		}
 		return []finding.Finding{{
 			Severity: finding.Warning, Subject: "--allowedTools",
-			Message: "--allowedTools limits nothing in " + bypassMode + " mode",
+			Message: "--allowedTools limits nothing in " + claudecode.BypassMode + " mode",
 			Why:     "That mode allows every call that no rule denies.",
 			Cure:    "Use --permission-mode dontAsk in its place, or name the job's only tools in --tools.",
 		}}
@@ -32,18 +33,16 @@ var asksAnswered = Check{
 		if tool == "" || in.Terminal {
 			return nil
 		}
-		f := finding.Finding{
-			Severity: finding.Note, Subject: tool, Message: tool + " decides each call that no rule allows or denies",
-			Why:  "With --permission-prompt-tool an ask is no longer a denial.",
-			Cure: "Put what must never run under permissions.deny.",
+		rows := in.Rows()
+		i := slices.IndexFunc(rows, func(row *ledger.Row) bool { return row.List == settings.Ask })
+		if i < 0 {
+			return nil
 		}
-		for _, account := range in.Loaded() {
-			i := slices.IndexFunc(account.Rows, func(row *ledger.Row) bool { return row.List == settings.Ask })
-			if i >= 0 {
-				f.Location = account.Rows[i].Locate()
-				return []finding.Finding{f}
-			}
-		}
-		return nil
+		return []finding.Finding{{
+			Severity: finding.Note, Location: rows[i].Locate(), Subject: tool,
+			Message: tool + " decides each call that no rule allows or denies",
+			Why:     "With --permission-prompt-tool an ask is no longer a denial.",
+			Cure:    "Put what must never run under permissions.deny.",
+		}}
 	},
 }

@@ -31,7 +31,8 @@ var noSettings = Check{
 			Message: "there is no " + projectSettingsName + " and no permission flag, so the job has no rules",
 			Cure:    "Check the checkout or the mount. If the job's flags grant its permissions, give them with --claude-arg.",
 		}
-		if file := misnamedFile(in); file != nil {
+		file := misnamedFile(in)
+		if file != nil {
 			f.Location, f.Message = file.Whole(), "claude does not read this file"
 			f.Cure = "Rename it to " + projectSettingsName + ", as plain JSON."
 			return []finding.Finding{f}
@@ -40,7 +41,7 @@ var noSettings = Check{
 		if !in.OnMachine || hasPermissionsElsewhere(in) {
 			return nil
 		}
-		if in.IsGitIgnored(source.Name(in.Root, filepath.Join(in.Dir, projectSettingsName))) {
+		if in.isGitIgnored(source.Name(in.Root, filepath.Join(in.Dir, projectSettingsName))) {
 			f.Why = "Git ignores that file, so no checkout has it."
 			f.Cure = "Commit it with `git add --force " + projectSettingsName + "` where it was written."
 		}
@@ -50,7 +51,8 @@ var noSettings = Check{
 
 func misnamedFile(in *Input) *source.File {
 	for _, name := range misnamedSettings {
-		if file := source.Read(in.Root, filepath.Join(in.Dir, name)); file != nil && file.Err == nil {
+		file := source.Read(in.Root, filepath.Join(in.Dir, name))
+		if file != nil && file.Err == nil {
 			return file
 		}
 	}

@@ -13,32 +13,28 @@ import (
 var absentTool = Check{
 	ID:  "absent-tool",
 	Doc: "An allow rule is for a tool that the job will not have",
-	Find: func(in *Input) (findings []finding.Finding) {
+	Find: func(in *Input) (found []finding.Finding) {
 		limits := toolLimits(in)
 		if len(limits) == 0 {
 			return nil
 		}
-		for _, account := range in.Loaded() {
+		for _, row := range in.Rows() {
 			// The user's and the managed rules serve other jobs too.
-			if !account.Scope.InRepository() && account.Scope != settings.Flag {
+			isThisJobs := row.File.Scope.InRepository() || row.File.Scope == settings.Flag
+			isForTool := row.IsMCP() || claudecode.IsTool(row.Tool)
+			if !isThisJobs || !isForTool || row.List != settings.Allow || row.State.Lost() {
 				continue
 			}
-			for _, row := range account.Rows {
-				if row.List != settings.Allow || row.State.Lost() || !row.IsMCP() && !claudecode.IsTool(row.Tool) {
-					continue
-				}
-				tools := toolsGovernedBy(row.Rule)
-				i := slices.IndexFunc(limits, func(l toolLimit) bool { return !slices.ContainsFunc(tools, l.keeps) })
-				if i < 0 {
-					continue
-				}
-				findings = append(findings, finding.Finding{
+			tools := toolsGovernedBy(row.Rule)
+			i := slices.IndexFunc(limits, func(l toolLimit) bool { return !slices.ContainsFunc(tools, l.keeps) })
+			if i >= 0 {
+				found = append(found, finding.Finding{
 					Severity: finding.Warning, Location: row.Locate(), Subject: row.Text,
 					Message: "the job will not have this tool", Why: limits[i].why, Cure: limits[i].cure,
 				})
 			}
 		}
-		return findings
+		return found
 	},
 }
 
@@ -59,7 +55,7 @@ func toolLimits(in *Input) (limits []toolLimit) {
 
 	named := rule.Split(strings.Join(in.Flags.Tools, ","))
 	isNamed := func(tool string) bool { return namesWholeTool(named, tool) }
-	if in.startsBare() {
+	if in.StartsBare() {
 		isBare := func(tool string) bool { return slices.Contains(claudecode.BareTools, tool) }
 		addBuiltIn(isBare, "Under --bare there are only "+strings.Join(claudecode.BareTools, ", ")+".", "Drop --bare")
 	}
@@ -93,7 +89,7 @@ func toolLimits(in *Input) (limits []toolLimit) {
 func namesTool(list []string, tool string) bool {
 	return slices.ContainsFunc(list, func(text string) bool {
 		named := rule.Parse(text).CurrentTool()
-		return serverOf(named) == serverOf(tool) || strings.HasSuffix(serverOf(named), "*")
+		return ownerOf(named) == ownerOf(tool) || strings.HasSuffix(ownerOf(named), "*")
 	})
 }
 
@@ -105,10 +101,13 @@ func namesWholeTool(list []string, tool string) bool {
 	})
 }
 
-// serverOf returns "mcp__db" for "mcp__db__query", and any other tool as it is.
-func serverOf(tool string) string {
-	parts := strings.SplitN(tool, "__", 3)
-	return strings.Join(parts[:min(len(parts), 2)], "__")
+// ownerOf returns "mcp__db" for "mcp__db__query", and any other tool as it is.
+func ownerOf(tool string) string {
+	server, _, isMCP := rule.SplitMCP(tool)
+	if isMCP {
+		return "mcp__" + server
+	}
+	return tool
 }
 
 func toolsGovernedBy(r rule.Rule) []string {

@@ -39,13 +39,6 @@ var mcpConfigIgnored = Check{
 	},
 }
 
-// serverFiles returns the files and flags that bear on the job. In an audit the machine's own do not.
-func (in *Input) serverFiles() []*project.ServerFile {
-	return slices.DeleteFunc(slices.Clone(in.ServerFiles()), func(file *project.ServerFile) bool {
-		return !in.OnMachine && (file.Scope != settings.Project || !source.Within(in.Root, file.Path))
-	})
-}
-
 // unusableServerFile begins a finding if claude takes nothing from a file that is not blank.
 func unusableServerFile(file *project.ServerFile) *finding.Finding {
 	if syntax, ok := errors.AsType[*jsontree.SyntaxError](file.Broken); ok {
@@ -85,30 +78,12 @@ func withoutExcerpt(file *project.ServerFile, span source.Span) finding.Location
 	return location
 }
 
-// misplacedServerFiles returns the files in which people put servers, and in which claude looks for none.
-func (in *Input) misplacedServerFiles() []*project.ServerFile {
-	var files []*project.ServerFile
-	for _, file := range in.Files {
-		if in.counts(file) {
-			files = append(files, &project.ServerFile{File: file.File, Scope: file.Scope, Root: file.Root})
-		}
-	}
-	for _, name := range []string{"mcp.json", ".mcp.json"} {
-		files = append(files, in.ReadServerFile(settings.Project, filepath.Join(in.Dir, ".claude", name)))
-		if in.OnMachine && in.UserDir != filepath.Join(in.Dir, ".claude") {
-			files = append(files, in.ReadServerFile(settings.User, filepath.Join(in.UserDir, name)))
-		}
-	}
-	return slices.DeleteFunc(files, func(file *project.ServerFile) bool { return file == nil || len(file.Servers()) == 0 })
-}
-
-func findMisplacedServers(in *Input) []finding.Finding {
+func findMisplacedServers(in *Input) (found []finding.Finding) {
 	files := in.misplacedServerFiles()
 	if len(files) == 0 {
 		return nil
 	}
 	declared := in.declaredServers()
-	var found []finding.Finding
 	for _, file := range files {
 		if !slices.ContainsFunc(file.Servers(), func(server project.Server) bool { return declared[server.Name] == nil }) {
 			continue

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -23,18 +22,18 @@ func SkipsServer(server project.Server) bool {
 }
 
 // shapeFault says why claude skips a server's definition.
-func shapeFault(server project.Server) *serverFault {
+func shapeFault(server project.Server) *diagnosis {
 	node := server.Node
-	skipped := func(problem, cure string) *serverFault {
-		return &serverFault{effect: serverCannotStart + problem, cure: cure, certain: true}
+	skipped := func(problem, cure string) *diagnosis {
+		return &diagnosis{effect: serverCannotStart + problem, cure: cure, certain: true}
 	}
 	kind := cmp.Or(node.Get("type").Str(), "stdio")
 	isRemote := slices.Contains(claudecode.RemoteServerTypes, kind)
 	switch {
 	case slices.Contains(claudecode.ReservedServerNames, server.Name):
-		return &serverFault{effect: serverCannotStart + "its name is reserved for one of claude's own", cure: "Rename it."}
+		return &diagnosis{effect: serverCannotStart + "its name is reserved for one of claude's own", cure: "Rename it."}
 	case kind != "stdio" && !isRemote, isOtherThan(node.Get("type"), jsontree.String):
-		return &serverFault{effect: "has a type that we do not know", cure: `Use "stdio", "http", "sse" or "ws".`}
+		return &diagnosis{effect: "has a type that we do not know", cure: `Use "stdio", "http", "sse" or "ws".`}
 	case isOtherThan(node.Get("timeout"), jsontree.Number):
 		return skipped("its timeout is not a number", "Give it in milliseconds, without quotes.")
 	case isRemote && node.Get("url").Str() == "":
@@ -55,17 +54,8 @@ func shapeFault(server project.Server) *serverFault {
 	return nil
 }
 
-// isOtherThan reports whether a value is there, and is not of this kind.
-func isOtherThan(node *jsontree.Node, kind jsontext.Kind) bool { return node != nil && !node.Is(kind) }
-
-// holdsStrings reports whether a value is absent, or else of this kind with nothing but strings in it.
-func holdsStrings(node *jsontree.Node, kind jsontext.Kind) bool {
-	isOther := func(child *jsontree.Node) bool { return !child.Is(jsontree.String) }
-	return node == nil || node.Is(kind) && !slices.ContainsFunc(slices.Concat(node.Members(), node.Items()), isOther)
-}
-
 // runFault says why a server whose definition claude accepts does not work.
-func runFault(in *Input, server project.Server, switches serverSwitches) *serverFault {
+func runFault(in *Input, server project.Server, switches serverSwitches) *diagnosis {
 	stopped := switches.stops(server.Name)
 	if stopped != nil {
 		return stopped
@@ -82,12 +72,12 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *server
 	for _, value := range slices.Concat(node.Get("env").Members(), node.Get("headers").Members()) {
 		variables.expand(value.Str())
 	}
-	pathList := cmp.Or(variables.expand(node.Get("env", "PATH").Str()), in.sessionPath())
+	pathList := cmp.Or(variables.expand(node.Get("env", "PATH").Str()), in.sessionEnv("PATH"))
 	isLocal := cmp.Or(node.Get("type").Str(), "stdio") == "stdio"
 	if isLocal && !isIndirect(call) {
 		problem := in.programProblem(call, pathList)
 		if problem != nil {
-			return &serverFault{
+			return &diagnosis{
 				effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem),
 				certain: !problem.isOnPath || !in.mayChangeEnv(),
 			}
@@ -96,7 +86,7 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *server
 	if variables.unset == "" {
 		return nil
 	}
-	fault := &serverFault{
+	fault := &diagnosis{
 		effect: "gets ${" + variables.unset + "} as literal text: the variable is not set",
 		cure:   "Set it for the job, or give a default, as in ${" + variables.unset + ":-…}.",
 	}
@@ -130,7 +120,7 @@ func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem)
 	return problem.cure
 }
 
-var variableReference = lazyPattern(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
+var variableReference = lazy.Regexp(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`)
 
 // serverVariables expands a server's values as claude does, and keeps the first name that is not set.
 type serverVariables struct {
@@ -146,7 +136,7 @@ func (v *serverVariables) expand(text string) string {
 	return variableReference().ReplaceAllStringFunc(text, func(reference string) string {
 		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
 		_, isSet := v.in.LookupEnv(name)
-		_, setting := v.in.Strongest("env."+name, v.in.appliesAtStart)
+		_, setting := v.in.settingOutsideRepository("env." + name)
 		switch {
 		case isSet || setting != nil:
 			return v.in.StartupEnv(name)

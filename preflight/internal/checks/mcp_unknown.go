@@ -22,35 +22,34 @@ var mcpUnknownServer = Check{
 	ID:  "mcp-unknown-server",
 	Doc: "A rule names an MCP server that is not configured",
 	Find: func(in *Input) (found []finding.Finding) {
-		rules := slices.DeleteFunc(mcpRules(in), func(entry *settings.Entry) bool {
-			name := serverOfRule(entry)
-			return entry.File.Scope == settings.User || entry.File.Scope == settings.Managed ||
-				name != project.InToolName(name) || isForeignServer(name)
+		rules := slices.DeleteFunc(mcpRules(in), func(r mcpRule) bool {
+			return r.File.Scope == settings.User || r.File.Scope == settings.Managed ||
+				r.server != project.InToolName(r.server) || isForeignServer(r.server)
 		})
 		if len(rules) == 0 {
 			return nil
 		}
 		names := knownServerNames(in)
 		noted := map[string]bool{}
-		for _, entry := range rules {
-			name := serverOfRule(entry)
-			_, isKnown := slices.BinarySearch(names, name)
+		for _, r := range rules {
+			_, isKnown := slices.BinarySearch(names, r.server)
 			if isKnown {
 				continue
 			}
-			f := finding.Finding{Location: entry.Locate(), Subject: entry.Text, Message: "no server of this name is configured"}
-			switch near := nearServer(name, names[:min(len(names), maxServersCompared)]); {
+			f := finding.Finding{Location: r.Locate(), Subject: r.Text, Message: "no server of this name is configured"}
+			near := nearServer(r.server, names[:min(len(names), maxServersCompared)])
+			switch {
 			case near != "":
 				f.Severity = finding.Warning
-				f.Replacement = jsontree.Quote(strings.Replace(entry.Text, "mcp__"+name, "mcp__"+near, 1))
+				f.Replacement = jsontree.Quote(strings.Replace(r.Text, "mcp__"+r.server, "mcp__"+near, 1))
 				f.Cure = "Use " + f.Replacement + "."
-			case entry.List == settings.Allow && !noted[name]:
+			case r.List == settings.Allow && !noted[r.server]:
 				f.Severity, f.Why = finding.Note, "It may yet come from elsewhere, such as an account."
 				f.Cure = "If it does not, add it to .mcp.json."
 			default:
 				continue
 			}
-			noted[name] = true
+			noted[r.server] = true
 			found = append(found, f)
 		}
 		return found
@@ -66,7 +65,7 @@ func isForeignServer(name string) bool {
 // knownServerNames are sorted, and spelt as in rules. They include the servers that have a finding of their own.
 func knownServerNames(in *Input) []string {
 	var names []string
-	add := func(name string) { names = append(names, serverOfTool(project.InToolName(name))) }
+	add := func(name string) { names = append(names, nameInRules(name)) }
 	for name := range in.declaredServers() {
 		add(name)
 	}

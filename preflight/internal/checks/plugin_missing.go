@@ -25,7 +25,8 @@ var pluginMissing = Check{
 		for _, dir := range in.Flags.PluginDirs {
 			plugin := store.At(dir)
 			given = append(given, plugin.Name())
-			if _, err := os.Stat(plugin.Dir); errors.Is(err, fs.ErrNotExist) {
+			_, err := os.Stat(plugin.Dir)
+			if errors.Is(err, fs.ErrNotExist) {
 				found = append(found, finding.Finding{
 					Severity: finding.Warning, Subject: dir, Message: "the job will not have the plugin at " + plugin.Dir,
 					Why: "Claude passes over a --plugin-dir that does not exist.", Cure: "Correct the path.",
@@ -43,7 +44,7 @@ var pluginMissing = Check{
 }
 
 func willFetch(in *Input, plugin enabledPlugin) bool {
-	return plugin.canBeFetched() && claudecode.IsTrue(in.variable(claudecode.SyncPluginsVariable, in.counts))
+	return plugin.canBeFetched() && claudecode.IsTrue(in.sessionEnv(claudecode.SyncPluginsVariable))
 }
 
 func missingPlugin(plugin enabledPlugin) finding.Finding {

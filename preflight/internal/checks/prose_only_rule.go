@@ -12,20 +12,19 @@ import (
 var proseOnlyRule = Check{
 	ID:  "prose-only-rule",
 	Doc: "CLAUDE.md forbids a command or path that no deny or ask rule covers",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, ban := range in.Bans() {
 			narrowest, wanted := rulesFor(ban)
 			if len(wanted) == 0 || in.restricts(narrowest) {
 				continue
 			}
-			findings = append(findings, finding.Finding{
+			found = append(found, finding.Finding{
 				Severity: finding.Note, Location: ban.File.Locate(ban.Span), Subject: ban.Code,
 				Message: "only prose forbids this", Why: "CLAUDE.md is advice to the model, not a rule.",
-				Cure: "Add " + QuoteRules(wanted) + " to permissions.deny.",
+				Cure: "Add " + quoteRules(wanted) + " to permissions.deny.",
 			})
 		}
-		return findings
+		return found
 	},
 }
 

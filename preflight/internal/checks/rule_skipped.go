@@ -18,19 +18,18 @@ const ruleSkippedID = "rule-skipped"
 var ruleSkipped = Check{
 	ID:  ruleSkippedID,
 	Doc: "Claude Code loads the file without one of its rules or hooks",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, account := range in.Loaded() {
 			for _, row := range account.Rows {
 				if row.State == ledger.Skipped || row.State == ledger.Removed {
-					findings = append(findings, skippedRule(in, row))
+					found = append(found, skippedRule(in, row))
 				}
 			}
 			for _, complaint := range account.Complaints {
-				findings = append(findings, skippedHook(account.File, complaint)...)
+				found = append(found, skippedHook(account.File, complaint)...)
 			}
 		}
-		return findings
+		return found
 	},
 }
 
@@ -44,7 +43,7 @@ func skippedRule(in *Input, row *ledger.Row) finding.Finding {
 	if defect != nil && row.State == ledger.Skipped {
 		explanation = *defect
 		explanation.Certainty = policy.Certain // Claude has settled it.
-		alias = finding.Name{ID: defectIDs[defect.Kind], Subject: row.Text}
+		alias = finding.Name{ID: defect.Kind, Subject: row.Text}
 	}
 	f := ruleFinding(in, row, explanation)
 	f.Message = "claude skips this " + string(row.List) + " entry"

@@ -17,8 +17,7 @@ var runsAnything = []string{
 var skillBroadGrant = Check{
 	ID:  "skill-broad-grant",
 	Doc: "A skill or command pre-approves any shell command, even in an untrusted workspace",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, s := range in.skills() {
 			field := s.Field(skill.AllowedTools)
 			tools := field.Tools()
@@ -26,13 +25,13 @@ var skillBroadGrant = Check{
 			if i < 0 || isUnread(in, s, *field) {
 				continue
 			}
-			findings = append(findings, finding.Finding{
+			found = append(found, finding.Finding{
 				Severity: finding.Warning, Location: s.Locate(field.Span), Subject: tools[i],
 				Message: "this skill pre-approves any shell command", Why: "That holds even in an untrusted workspace.",
 				Cure: "Replace " + tools[i] + " with the commands it needs, such as Bash(git diff *).",
 			})
 		}
-		return findings
+		return found
 	},
 }
 

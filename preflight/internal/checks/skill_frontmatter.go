@@ -15,21 +15,14 @@ import (
 var skillFrontmatter = Check{
 	ID:  "skill-frontmatter",
 	Doc: "A skill or command loads without its allowed-tools or disallowed-tools",
-	Find: func(in *Input) []finding.Finding {
-		var findings []finding.Finding
+	Find: func(in *Input) (found []finding.Finding) {
 		for _, s := range in.skills() {
 			for _, field := range s.Fields {
-				findings = append(findings, findLostField(in, s, field)...)
+				found = append(found, findLostField(in, s, field)...)
 			}
 		}
-		return findings
+		return found
 	},
-}
-
-// skills returns the skills and commands. Agents have other fields.
-func (in *Input) skills() []*skill.Skill {
-	all, _ := in.Skills() // The caller reports a failure.
-	return slices.DeleteFunc(slices.Clone(all), func(s *skill.Skill) bool { return s.IsAgent })
 }
 
 var toolFields = []string{skill.AllowedTools, skill.DisallowedTools}
@@ -50,8 +43,7 @@ func findLostField(in *Input, s *skill.Skill, field skill.Field) []finding.Findi
 		return nil
 	case isUnread(in, s, field):
 		span = s.FaultAt
-		f.Why = frontmatterFaults[s.Fault].why
-		f.Cure = frontmatterFaults[s.Fault].cure
+		f.Why, f.Cure = explainFault(s.Fault)
 	case field.Value != nil && field.Value.Kind == yaml.MappingNode:
 		f.Cure = "It has to be a list of rules, or a string of them."
 	case in.Version.Lacks(claudecode.SkillProjectDir) && slices.ContainsFunc(field.Tools(), namesProjectDir):
@@ -66,12 +58,21 @@ func findLostField(in *Input, s *skill.Skill, field skill.Field) []finding.Findi
 
 func namesProjectDir(rule string) bool { return strings.Contains(rule, "${CLAUDE_PROJECT_DIR}") }
 
-var frontmatterFaults = map[skill.Fault]struct{ why, cure string }{
-	skill.LateFence:     {"Frontmatter has to start on the first line.", "Remove what stands before it."},
-	skill.Unclosed:      {"The frontmatter has no end.", "Close it with a line of three dashes."},
-	skill.FenceInside:   {"Three dashes end the frontmatter, even inside a line.", "Reword it."},
-	skill.BadYAML:       {"The frontmatter is not YAML.", "Correct this field; quoting its value often does."},
-	skill.RepairNeedsLF: {"This claude takes loose YAML only with LF line ends.", "Save it so, or quote the values."},
+// explainFault says why claude cannot read frontmatter. Both results are empty if it can.
+func explainFault(fault skill.Fault) (why, cure string) {
+	switch fault {
+	case skill.LateFence:
+		return "Frontmatter has to start on the first line.", "Remove what stands before it."
+	case skill.Unclosed:
+		return "The frontmatter has no end.", "Close it with a line of three dashes."
+	case skill.FenceInside:
+		return cutOffWhy, "Reword it."
+	case skill.BadYAML:
+		return "The frontmatter is not YAML.", "Correct this field; quoting its value often does."
+	case skill.RepairNeedsLF:
+		return "This claude takes loose YAML only with LF line ends.", "Save it so, or quote the values."
+	}
+	return "", ""
 }
 
 // isUnread reports whether a fault in the frontmatter keeps claude from reading the field.
@@ -82,6 +83,6 @@ func isUnread(in *Input, s *skill.Skill, field skill.Field) bool {
 	case skill.RepairNeedsLF:
 		return in.Version.Lacks(claudecode.FrontmatterRepairWithCRLF)
 	}
-	_, isFaulty := frontmatterFaults[s.Fault]
-	return isFaulty
+	why, _ := explainFault(s.Fault)
+	return why != ""
 }

@@ -2,31 +2,27 @@ package checks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/skill"
 )
 
 // The claim has to open a clause, or it may be about something else, as in "its inspect option is read-only".
-const readOnlyClaim = `(?i)(^|[.!;:(—–]|\s-)\s*((this|the) (skill|command) )?(it )?(is )?(an? )?(strictly )?` +
-	`(read[- ]?only|never modif|(does|will|do) not modify)|without (modifying|making) (any ?)?(changes|files|thing|code)`
+var readOnlyClaim = lazy.Regexp(`(?i)(^|[.!;:(—–]|\s-)\s*((this|the) (skill|command) )?(it )?(is )?(an? )?` +
+	`(strictly )?(read[- ]?only|never modif|(does|will|do) not modify)|` +
+	`without (modifying|making) (any ?)?(changes|files|thing|code)`)
 
 var skillNotAFence = Check{
 	ID:  "skill-not-a-fence",
 	Doc: "A skill calls itself read-only and relies on allowed-tools, which restricts nothing",
-	Find: func(in *Input) []finding.Finding {
-		skills := slices.DeleteFunc(in.skills(), func(s *skill.Skill) bool { return !reliesOnAllowedTools(s) })
-		if len(skills) == 0 {
-			return nil
-		}
-		claim := regexp.MustCompile(readOnlyClaim)
-		var findings []finding.Finding
-		for _, s := range skills {
-			if !claim.MatchString(s.Field("name").Text() + ". " + s.Field("description").Text()) {
+	Find: func(in *Input) (found []finding.Finding) {
+		for _, s := range in.skills() {
+			about := s.Field("name").Text() + ". " + s.Field("description").Text()
+			if !reliesOnAllowedTools(s) || !readOnlyClaim().MatchString(about) {
 				continue
 			}
 			claimed := cmp.Or(s.Field("description"), s.Field("name"))
@@ -34,13 +30,13 @@ var skillNotAFence = Check{
 			if !grants(s, "Bash") {
 				fence += " Bash"
 			}
-			findings = append(findings, finding.Finding{
+			found = append(found, finding.Finding{
 				Severity: finding.Note, Location: s.Locate(claimed.Span), Subject: skill.AllowedTools,
 				Message: "nothing makes this skill read-only",
 				Why:     "allowed-tools only adds grants.", Cure: "Add `disallowed-tools: " + fence + "`.",
 			})
 		}
-		return findings
+		return found
 	},
 }
 

@@ -8,11 +8,10 @@ import (
 var widenedAllow = Check{
 	ID:  "widened-allow",
 	Doc: "A wider allow rule in another file makes a narrow one pointless",
-	Find: func(in *Input) []finding.Finding {
+	Find: func(in *Input) (found []finding.Finding) {
 		if len(in.Loaded()) < 2 {
 			return nil
 		}
-		var findings []finding.Finding
 		for _, row := range in.Rows() {
 			if row.List != settings.Allow || !in.Policy.IsLive(row) || row.NeedsExactAllow() {
 				continue
@@ -21,11 +20,11 @@ var widenedAllow = Check{
 			if wider == nil {
 				continue
 			}
-			findings = append(findings, finding.Finding{
+			found = append(found, finding.Finding{
 				Severity: finding.Warning, Location: row.Locate(), Subject: row.Text, Message: "this allow rule limits nothing",
 				Why: "The allow rules of all files add up.", Cure: "Narrow or remove " + mention(wider) + ".",
 			})
 		}
-		return findings
+		return found
 	},
 }

@@ -14,8 +14,21 @@ const (
 	AfterAgentHooksAllOrNothing Version = "2.1.247"
 )
 
-// SyncPluginsVariable has claude fetch the enabled plugins before its first turn.
-const SyncPluginsVariable = "CLAUDE_CODE_SYNC_PLUGIN_INSTALL"
+// DisableHooksKey is the setting that switches all hooks off.
+const DisableHooksKey = "disableAllHooks"
+
+// Variables that bear on hooks and plugins.
+const (
+	// ShellPrefixVariable names a program through which claude starts hooks and servers.
+	ShellPrefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
+	// KeepDirVariable undoes a cd after each command.
+	KeepDirVariable = "CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR"
+	// SyncPluginsVariable has claude fetch the enabled plugins before its first turn.
+	SyncPluginsVariable = "CLAUDE_CODE_SYNC_PLUGIN_INSTALL"
+	// PluginCacheVariable moves the installed plugins, and PluginSeedVariable lists folders with more.
+	PluginCacheVariable = "CLAUDE_CODE_PLUGIN_CACHE_DIR"
+	PluginSeedVariable  = "CLAUDE_CODE_PLUGIN_SEED_DIR"
+)
 
 // ToolEvents are the hook events whose matcher and "if" are about a tool call.
 var ToolEvents = strings.Fields("PreToolUse PostToolUse PostToolUseFailure PermissionRequest PermissionDenied")

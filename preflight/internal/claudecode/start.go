@@ -5,6 +5,24 @@ import (
 	"strings"
 )
 
+// ModeKey is the path of the setting that chooses the permission mode.
+const ModeKey = "permissions.defaultMode"
+
+// The permission modes that we have to tell apart.
+const (
+	DefaultMode = "default"
+	AutoMode    = "auto"
+	BypassMode  = "bypassPermissions"
+)
+
+// CurrentMode returns the name under which claude reports a mode.
+func CurrentMode(name string) string {
+	if name == "manual" {
+		return DefaultMode
+	}
+	return name
+}
+
 // The first release with each way to choose a mode.
 const (
 	// TerminalStartsInAuto starts a terminal session in auto mode when nothing chooses another.
@@ -30,6 +48,11 @@ const (
 // IsTrue reports whether claude takes a variable's value for true.
 func IsTrue(value string) bool {
 	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(value)))
+}
+
+// IsConfined reports whether the variables tell claude that it is in a sandbox, where even root may bypass the prompts.
+func IsConfined(getenv func(name string) string) bool {
+	return getenv("IS_SANDBOX") == "1" || IsTrue(getenv("CLAUDE_CODE_BUBBLEWRAP"))
 }
 
 // Claude replaces Opus 4 and 4.1 with a current model, so they are not listed.

@@ -3,11 +3,10 @@ package fix
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -17,98 +16,76 @@ import (
 	"claude-preflight/preflight/internal/source"
 )
 
-// Edit is the repairs to one file.
-type Edit struct {
-	file    *settings.File
-	entries []*settings.Entry
-	repairs map[*settings.Entry]string
-}
-
-// Plan returns the repairs that are in this file. Only the repository's own files are repaired.
-func Plan(file *settings.File, repairs map[*settings.Entry]string) Edit {
-	edit := Edit{file: file, repairs: repairs}
+// Rewrite puts the repairs in the place of those entries that are in this file, if it is the repository's own.
+// It replaces the file atomically, keeping its encoding, mode and owner, and returns how many rules change, and how.
+func Rewrite(file *settings.File, repairs map[*settings.Entry]string, dryRun bool) (count int, diff string, err error) {
+	var edits []udiff.Edit
 	for _, entry := range file.Entries {
-		if repairs[entry] != "" && file.Scope.InRepository() && !filepath.IsAbs(file.Name) {
-			edit.entries = append(edit.entries, entry)
+		if repairs[entry] == "" || !file.Scope.InRepository() || filepath.IsAbs(file.Name) {
+			continue
+		}
+		edits = append(edits, udiff.Edit{Start: entry.Node.Span.Start, End: entry.Node.Span.End, New: repairs[entry]})
+		// Parsing has put this character in the place of something that the repair would lose.
+		if strings.Contains(entry.Text, "\ufffd") {
+			return 0, "", cmp.Or(obstacle(file), errors.New("a rule in it is not valid UTF-8; save it as UTF-8"))
 		}
 	}
-	slices.SortFunc(edit.entries, func(a, b *settings.Entry) int { return a.Node.Span.Start - b.Node.Span.Start })
-	return edit
+	if len(edits) == 0 {
+		return 0, "", nil
+	}
+	if err := obstacle(file); err != nil {
+		return 0, "", err
+	}
+	udiff.SortEdits(edits)
+	diff, err = maskedDiff(file, edits)
+	if err == nil && !dryRun {
+		err = apply(file, edits)
+	}
+	return len(edits), diff, err
 }
 
-// Count is the number of rules that change.
-func (e Edit) Count() int { return len(e.entries) }
-
-func (e Edit) edits() []udiff.Edit {
-	edits := make([]udiff.Edit, len(e.entries))
-	for i, entry := range e.entries {
-		edits[i] = udiff.Edit{Start: entry.Node.Span.Start, End: entry.Node.Span.End, New: e.repairs[entry]}
-	}
-	return edits
-}
-
-// Diff is a unified diff without context lines, and with credentials starred out.
-// It fails if the file cannot be rewritten with only the rules changed.
-func (e Edit) Diff() (string, error) {
-	if err := e.obstacle(); err != nil {
-		return "", e.refusal(err)
-	}
-	masked := []byte(e.file.Text)
-	for _, secret := range e.file.Secrets() {
+// maskedDiff is a unified diff without context lines, and with credentials starred out.
+func maskedDiff(file *settings.File, edits []udiff.Edit) (string, error) {
+	masked := []byte(file.Text)
+	for _, secret := range file.Secrets() {
 		for i := secret.Start; i < min(secret.End, len(masked)); i++ {
 			if masked[i] != '\n' {
 				masked[i] = '*'
 			}
 		}
 	}
-	diff, err := udiff.ToUnified("a/"+e.file.Name, "b/"+e.file.Name, string(masked), e.edits(), 0)
+	diff, err := udiff.ToUnified("a/"+file.Name, "b/"+file.Name, string(masked), edits, 0)
 	return strings.ReplaceAll(diff, "\r\n", "\n"), err
 }
 
-// Apply replaces the file atomically, keeping its encoding, mode and owner.
-func (e Edit) Apply() error {
-	if err := e.obstacle(); err != nil {
-		return e.refusal(err)
-	}
-	text, err := udiff.Apply(e.file.Text, e.edits())
-	if err != nil {
-		return e.refusal(err)
-	}
-	content, err := e.file.Encode(text)
-	if err != nil {
-		return e.refusal(err)
-	}
-	if err := source.Replace(e.file.Path, content); err != nil {
-		return e.refusal(err)
-	}
-	return nil
-}
-
-func (e Edit) refusal(reason error) error {
-	return fmt.Errorf("cannot rewrite %s: %w", e.file.Name, reason)
-}
-
-// obstacle returns the reason why a rewrite would do more than change the rules, or nil.
-func (e Edit) obstacle() error {
-	info, err := os.Stat(e.file.Path)
+func apply(file *settings.File, edits []udiff.Edit) error {
+	text, err := udiff.Apply(file.Text, edits)
 	if err != nil {
 		return err
 	}
-	same, err := e.file.Encode(e.file.Text)
+	content, err := file.Encode(text)
+	if err != nil {
+		return err
+	}
+	return source.Replace(file.Path, content)
+}
+
+// obstacle returns the reason why a rewrite would do more than change the rules, or nil.
+func obstacle(file *settings.File) error {
+	info, err := os.Stat(file.Path)
+	if err != nil {
+		return err
+	}
+	same, err := file.Encode(file.Text)
 	switch {
-	case e.file.IsLinkedOut():
+	case file.IsLinkedOut():
 		return errors.New("it is a link that leads out of the tracked files; correct the file that it leads to")
 	case info.Mode()&0o200 == 0:
 		return errors.New("it is read-only; make it writable with `chmod u+w`")
 	case info.Sys().(*syscall.Stat_t).Nlink > 1:
 		return errors.New("it has another hard link, which would keep the old rules; correct it by hand")
-	case err != nil || !bytes.Equal(same, e.file.Raw):
+	case err != nil || !bytes.Equal(same, file.Raw):
 		return errors.New("it is not valid UTF-16; save it as UTF-8")
-	case slices.ContainsFunc(e.entries, hasLostCharacter):
-		return errors.New("a rule in it is not valid UTF-8; save it as UTF-8")
 	}
 	return nil
 }
-
-// hasLostCharacter reports whether parsing put U+FFFD in the place of something in the rule.
-func hasLostCharacter(entry *settings.Entry) bool { return strings.Contains(entry.Text, "\ufffd") }

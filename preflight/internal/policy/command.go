@@ -1,13 +1,12 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
@@ -125,10 +124,9 @@ func (p *Policy) compound(e *settings.Entry) *Defect {
 	return defect
 }
 
-// These are compiled on first use, since few runs need them.
 var (
-	lacksSpace  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^ *|&](\||&&)|(\||&&)[^ *|&]`) })
-	anyOperator = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` *(\|\||\||&&) *`) })
+	lacksSpace  = lazy.Regexp(`[^ *|&](\||&&)|(\||&&)[^ *|&]`)
+	anyOperator = lazy.Regexp(` *(\|\||\||&&) *`)
 )
 
 // tightOperator finds an operator that lacks a space. Claude matches against the command with a space on each side.

@@ -9,18 +9,15 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-// Kind is a family of defects.
-type Kind int
-
-// The kinds.
+// The kinds of defect, each by the id of the finding that reports it.
 const (
-	Unmatchable      Kind = iota // written so that no call matches it
-	Unconsulted                  // a path rule for a tool other than Edit and Read
-	Misanchored                  // one leading slash, meant as absolute
-	Protected                    // an allow rule for a path that none can open
-	Shadowed                     // an allow rule that a restriction covers
-	MissingDirectory             // an additional directory that is not there
-	Disowned                     // claude itself said that it does nothing
+	Unmatchable      = "unmatchable-rule"      // written so that no call matches it
+	Unconsulted      = "unconsulted-path-rule" // a path rule for a tool other than Edit and Read
+	Misanchored      = "misanchored-path"      // one leading slash, meant as absolute
+	Protected        = "protected-path"        // an allow rule for a path that none can open
+	Shadowed         = "shadowed-allow"        // an allow rule that a restriction covers
+	MissingDirectory = "missing-directory"     // an additional directory that is not there
+	Disowned         = "claude-warning"        // claude itself said that it does nothing
 )
 
 // Certainty says how sure a defect is.
@@ -38,7 +35,7 @@ const (
 
 // Defect is why an entry does not do what it is meant to.
 type Defect struct {
-	Kind      Kind
+	Kind      string
 	Certainty Certainty
 	// Why is a sentence that is the same for every entry with this mistake.
 	Why string
@@ -54,10 +51,10 @@ type Defect struct {
 func (d *Defect) IsDead() bool { return d != nil && d.Certainty != Possible }
 
 func dead(why string, replacements ...string) *Defect {
-	return &Defect{Why: why, Replacements: replacements}
+	return &Defect{Kind: Unmatchable, Why: why, Replacements: replacements}
 }
 
-func (d *Defect) of(kind Kind) *Defect {
+func (d *Defect) of(kind string) *Defect {
 	d.Kind = kind
 	return d
 }

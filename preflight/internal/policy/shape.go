@@ -52,7 +52,7 @@ var toUnderscores = strings.NewReplacer(".", "_", " ", "_")
 
 func (p *Policy) badTool(e *settings.Entry) *Defect {
 	tool, afterColon, hasColon := strings.Cut(e.Tool, ":")
-	server, _, _ := strings.Cut(strings.TrimPrefix(e.Tool, "mcp__"), "__")
+	server, _, _ := rule.SplitMCP(e.Tool)
 	hasWildcard := strings.Contains(e.Tool, "*")
 	switch {
 	case claudecode.IsTool(e.Tool):
@@ -98,9 +98,6 @@ func withSpec(tool, spec string) string {
 	return rule.Format(tool, spec)
 }
 
-// otherNames are what people also call a main parameter.
-var otherNames = map[string][]string{"command": {"cmd"}, "file_path": {"path", "file"}}
-
 func namedParameter(e *settings.Entry) *Defect {
 	end := strings.IndexAny(e.RawSpec, ":=")
 	main := claudecode.MainParameters[e.Tool]
@@ -110,7 +107,8 @@ func namedParameter(e *settings.Entry) *Defect {
 	name, value := strings.TrimSpace(e.RawSpec[:end]), strings.TrimSpace(e.RawSpec[end+1:])
 	// Bash(command:*) is a prefix rule for the shell's builtin of that name.
 	isPrefixRule := e.Tool == "Bash" && strings.TrimSpace(e.RawSpec[end:]) == ":*"
-	if isPrefixRule || name != main && !slices.Contains(otherNames[main], name) {
+	isOtherName := main == "command" && name == "cmd" || main == "file_path" && (name == "path" || name == "file")
+	if isPrefixRule || name != main && !isOtherName {
 		return nil
 	}
 	const why = "A tool's main parameter is matched without its name."

@@ -105,6 +105,16 @@ func (r Rule) IsPath() bool { return (r.Tool == "Read" || r.Tool == "Edit") && r
 // IsMCP reports whether the rule names an MCP server or tool.
 func (r Rule) IsMCP() bool { return strings.HasPrefix(r.Tool, "mcp__") }
 
+// SplitMCP takes "mcp__db__query" apart where claude does, at the first double underscore after the prefix.
+// Both parts are empty for a name that is not an MCP server's or tool's.
+func SplitMCP(name string) (server, tool string, isMCP bool) {
+	rest, isMCP := strings.CutPrefix(name, "mcp__")
+	if isMCP {
+		server, tool, _ = strings.Cut(rest, "__")
+	}
+	return server, tool, isMCP
+}
+
 // Split separates a list as flags and frontmatter give it: at commas and spaces outside parentheses.
 func Split(list string) []string {
 	depth := 0

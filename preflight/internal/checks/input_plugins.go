@@ -31,22 +31,19 @@ func (in *Input) pluginStore() *project.PluginStore {
 	if !in.OnMachine {
 		return in.PluginStore("", "")
 	}
-	dir := cmp.Or(in.StartupEnv("CLAUDE_CODE_PLUGIN_CACHE_DIR"), filepath.Join(in.UserDir, "plugins"))
-	return in.PluginStore(dir, in.StartupEnv("CLAUDE_CODE_PLUGIN_SEED_DIR"))
+	dir := cmp.Or(in.StartupEnv(claudecode.PluginCacheVariable), filepath.Join(in.UserDir, "plugins"))
+	return in.PluginStore(dir, in.StartupEnv(claudecode.PluginSeedVariable))
 }
 
 func (in *Input) enabledPlugins(store *project.PluginStore) []enabledPlugin {
 	var plugins []enabledPlugin
 	decided := map[string]bool{}
-	for _, file := range slices.Backward(in.Files) {
-		if !in.counts(file) {
-			continue
-		}
+	for _, file := range slices.Backward(in.Loaded()) {
 		for _, setting := range file.At("enabledPlugins").Members() {
 			_, marketplace, _ := strings.Cut(setting.Key, "@")
 			isBuiltIn := slices.Contains(claudecode.BuiltInMarketplaces, marketplace)
 			if setting.Is(jsontree.True) && !decided[setting.Key] && !isBuiltIn {
-				plugin := enabledPlugin{file: file, setting: setting}
+				plugin := enabledPlugin{file: file.File, setting: setting}
 				plugin.declaredIn, plugin.declared = in.marketplaceSource(marketplace)
 				plugin.Plugin, plugin.isReady = store.Find(setting.Key, plugin.declared)
 				plugin.isKnown = store.Knows(marketplace)
@@ -60,8 +57,8 @@ func (in *Input) enabledPlugins(store *project.PluginStore) []enabledPlugin {
 
 func (in *Input) marketplaceSource(name string) (*settings.File, *jsontree.Node) {
 	for _, file := range slices.Backward(in.Files) {
-		source := file.Root.Get("extraKnownMarketplaces", name, "source")
-		if source != nil && in.counts(file) {
+		source := file.Root.Get(claudecode.MarketplacesKey, name, "source")
+		if source != nil && in.Loads(file) {
 			return file, source
 		}
 	}

@@ -10,6 +10,19 @@ import (
 
 const oneProgramCure = `No shell reads this command: keep only the program in it, and put the rest in "args".`
 
+// diagnosis says why a hook or an MCP server does not work.
+type diagnosis struct {
+	// effect follows its name, or the words "this guard".
+	effect    string
+	why, cure string
+	// replacement is the text that would work, if there is one.
+	replacement string
+	// certain is true if it cannot do its work, and not by anybody's choice.
+	certain bool
+	// endsJob is true if the job then does nothing at all.
+	endsJob bool
+}
+
 // programProblem is why a hook's or a server's program cannot start.
 type programProblem struct {
 	text, cure string
@@ -19,16 +32,6 @@ type programProblem struct {
 	isOnPath bool
 	// missingFile is named from the checkout's root. It is empty unless a file inside the checkout is missing.
 	missingFile string
-}
-
-// sessionPath is the PATH that hooks and servers get.
-func (in *Input) sessionPath() string { return in.variable("PATH", in.counts) }
-
-// mayChangeEnv reports whether something that we cannot see through, such as `npm run`, starts claude or its
-// hooks and servers.
-func (in *Input) mayChangeEnv() bool {
-	isWrapped := in.Command.Program != "" && !in.Command.IsClaude || in.Command.Package != ""
-	return isWrapped || in.variable("CLAUDE_CODE_SHELL_PREFIX", in.counts) != ""
 }
 
 // programProblem returns nil unless the call certainly cannot start. An audit knows only the repository's files.
@@ -59,7 +62,7 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 			problem.missingFile = source.Name(in.Root, fault.Path)
 		}
 		// A build or an install may yet make a file that git ignores.
-		if !in.OnMachine && in.IsGitIgnored(problem.missingFile) {
+		if !in.OnMachine && in.isGitIgnored(problem.missingFile) {
 			return nil
 		}
 	case shell.NotExecutable:

@@ -9,13 +9,6 @@ import (
 	"claude-preflight/preflight/internal/settings"
 )
 
-const (
-	modeKey     = "permissions.defaultMode"
-	defaultMode = "default"
-	autoMode    = "auto"
-	bypassMode  = "bypassPermissions"
-)
-
 // Mode is a permission mode, and what chooses it.
 type Mode struct {
 	// Name is never empty.
@@ -28,41 +21,41 @@ type Mode struct {
 // Mode returns the mode that the job will have.
 func (in *Input) Mode() Mode {
 	if in.IsOn(claudecode.ScrubVariable) {
-		return Mode{Name: defaultMode}
+		return Mode{Name: claudecode.DefaultMode}
 	}
 	mode := in.firstMode()
-	if mode.Name == autoMode && in.barToAuto() != nil {
-		return Mode{Name: defaultMode}
+	if mode.Name == claudecode.AutoMode && in.barToAuto() != nil {
+		return Mode{Name: claudecode.DefaultMode}
 	}
 	return mode
 }
 
 // MayBeAuto reports whether claude tries auto mode for this job, whether or not it can stay in it.
-func (in *Input) MayBeAuto() bool { return in.firstMode().Name == autoMode }
+func (in *Input) MayBeAuto() bool { return in.firstMode().Name == claudecode.AutoMode }
 
 // firstMode takes the first that claude accepts of the flags' modes, the settings' and its own.
 func (in *Input) firstMode() Mode {
 	for _, mode := range []Mode{{Name: in.Flags.PermissionMode}, {Name: in.Flags.SecondMode}, in.settingsMode()} {
-		mode.Name = currentName(mode.Name)
-		if mode.Name != "" && (mode.Name != bypassMode || in.barToBypass() == nil) {
+		mode.Name = claudecode.CurrentMode(mode.Name)
+		if mode.Name != "" && (mode.Name != claudecode.BypassMode || in.barToBypass() == nil) {
 			return mode
 		}
 	}
 	// The probe runs with -p, where some releases start in auto mode too.
 	if in.Terminal && !in.Version.Lacks(claudecode.TerminalStartsInAuto) || in.Said != nil && in.Said.Log.StartedInAuto {
-		return Mode{Name: autoMode}
+		return Mode{Name: claudecode.AutoMode}
 	}
-	return Mode{Name: defaultMode}
+	return Mode{Name: claudecode.DefaultMode}
 }
 
 func (in *Input) settingsMode() Mode {
-	file, node := in.Setting(modeKey)
+	file, node := in.Setting(claudecode.ModeKey)
 	if node != nil && in.sdkChoosesMode() {
-		return Mode{Name: defaultMode}
+		return Mode{Name: claudecode.DefaultMode}
 	}
 	if node != nil && in.ignoresMode(file) {
 		ignored := node.Str()
-		file, node = in.Strongest(modeKey, func(f *settings.File) bool { return in.Loads(f) && !f.Scope.InRepository() })
+		file, node = in.settingOutsideRepository(claudecode.ModeKey)
 		if node.Str() != ignored && in.Version.Lacks(claudecode.IgnoredModeFallsThrough) {
 			return Mode{}
 		}
@@ -74,17 +67,10 @@ func (in *Input) sdkChoosesMode() bool {
 	return in.Version.Lacks(claudecode.SDKKeepsDefaultMode) && in.UsesNodeSDK()
 }
 
-func currentName(mode string) string {
-	if mode == "manual" {
-		return defaultMode
-	}
-	return mode
-}
-
 func (in *Input) ignoresMode(file *settings.File) bool {
-	mode := file.At(modeKey).Str()
-	isIgnored := mode == autoMode || mode == bypassMode && !in.Version.Lacks(claudecode.RepositoryBypassIgnored)
-	return isIgnored && file.Scope.InRepository()
+	mode := file.At(claudecode.ModeKey).Str()
+	isIgnoredBypass := mode == claudecode.BypassMode && !in.Version.Lacks(claudecode.RepositoryBypassIgnored)
+	return file.Scope.InRepository() && (mode == claudecode.AutoMode || isIgnoredBypass)
 }
 
 // A bar keeps a job out of a mode.
@@ -108,7 +94,7 @@ func (in *Input) barToAuto() *bar {
 }
 
 func (in *Input) disabledBy(key string) *bar {
-	file, node := in.Strongest(key, in.counts)
+	file, node := in.Setting(key)
 	if node.Str() != "disable" {
 		return nil
 	}
@@ -117,13 +103,16 @@ func (in *Input) disabledBy(key string) *bar {
 
 // model returns the job's model as it is written, or "" for claude's default.
 func (in *Input) model() string {
-	variable := func(name string) string { return in.variable(name, in.counts) }
-	_, setting := in.Strongest("model", in.counts)
-	model := cmp.Or(in.Flags.Model, variable("ANTHROPIC_MODEL"), setting.Str())
-	own := agentModel(in.sessionAgent())
-	if in.Flags.Model == "" && own != "" && own != "inherit" {
-		model = own
-	}
+	_, setting := in.Setting("model")
+	model := cmp.Or(in.Flags.Model, in.agentModel(), in.sessionEnv("ANTHROPIC_MODEL"), setting.Str())
 	// An alias such as "haiku" can be pointed at any model.
-	return cmp.Or(variable("ANTHROPIC_DEFAULT_"+strings.ToUpper(model)+"_MODEL"), model)
+	return cmp.Or(in.sessionEnv("ANTHROPIC_DEFAULT_"+strings.ToUpper(model)+"_MODEL"), model)
+}
+
+func (in *Input) agentModel() string {
+	agent := in.sessionAgent()
+	if agent == nil || agent.File == nil || agent.File.Field("model").Text() == "inherit" {
+		return ""
+	}
+	return agent.File.Field("model").Text()
 }
