@@ -83,7 +83,7 @@ func (m Machine) has(dir, program string) bool {
 		return true
 	}
 	if strings.Contains(program, "/") {
-		return !isAbsent(source.Resolve(dir, program))
+		return !isMissing(source.Resolve(dir, program))
 	}
 	entries := filepath.SplitList(m.PathList)
 	if len(entries) == 0 {
@@ -100,7 +100,7 @@ func (m Machine) executableFault(call Call) *Fault {
 		return nil
 	}
 	info, err := os.Stat(path)
-	if isAbsent(path) || err == nil && info.IsDir() {
+	if isMissing(path) || err == nil && info.IsDir() {
 		return &Fault{Flaw: Missing, Path: path}
 	}
 	if unix.Access(path, unix.X_OK) != nil {
@@ -153,12 +153,13 @@ func (m Machine) interpreterFault(call Call, path string, words []string) *Fault
 	return &Fault{Flaw: ShebangMissing, Path: path, Program: interpreter}
 }
 
-func isAbsent(path string) bool {
+// isMissing is true of a link to nothing too.
+func isMissing(path string) bool {
 	_, err := os.Stat(path)
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)
 }
 
 // hasScript allows for the runtimes that add an ending themselves.
 func hasScript(path string) bool {
-	return slices.ContainsFunc([]string{"", ".js", ".ts"}, func(ending string) bool { return !isAbsent(path + ending) })
+	return slices.ContainsFunc([]string{"", ".js", ".ts"}, func(ending string) bool { return !isMissing(path + ending) })
 }
