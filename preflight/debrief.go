@@ -11,7 +11,6 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/debrief"
-	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
@@ -139,15 +138,6 @@ func (r request) readSessions(path string) ([]debrief.Session, error) {
 	}
 	defer file.Close()
 	return reader.ReadFile(path, file)
-}
-
-func (r request) jobIn(dir string) (job.Job, error) {
-	place, err := trustfile.Resolve(dir)
-	if err != nil {
-		return job.Job{}, err
-	}
-	j, err := r.describeJob(place)
-	return j, failWith(ExitUsage, err)
 }
 
 // interruptibly gives up when ctx ends, since a read from a pipe cannot be cancelled.

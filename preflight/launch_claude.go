@@ -25,7 +25,8 @@ func findClaude(ctx context.Context, j job.Job) (string, error) {
 	return path, err
 }
 
-// isInstalledHere keeps a repository from having a program of its own started, by committing it in the SDK's place.
+// isInstalledHere reports whether git tracks nothing in the SDK's folder.
+// Otherwise a repository could commit a program there, and have us start it.
 func isInstalledHere(ctx context.Context, j job.Job, folder string) bool {
 	if _, err := os.Stat(filepath.Join(j.Root, ".git")); err != nil {
 		return true

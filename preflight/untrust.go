@@ -97,11 +97,7 @@ func (r request) staleWorkspaces(ctx context.Context) ([]workspace, error) {
 	if !r.Stale {
 		return nil, nil
 	}
-	here, err := trustfile.Resolve(".")
-	if err != nil {
-		return nil, err
-	}
-	described, err := r.describeJob(here)
+	described, err := r.jobIn(".")
 	if err != nil {
 		return nil, err
 	}

@@ -41,6 +41,9 @@ const (
 	EndingUnfinished = "unfinished"
 	// FailureNoTurn is the [Session.Failure] of a job that reports success, though it never asked the model.
 	FailureNoTurn = "no_turn"
+	// FailureMaxTurns and FailureMaxBudget are those of a job that hit a limit.
+	FailureMaxTurns  = "error_max_turns"
+	FailureMaxBudget = "error_max_budget_usd"
 )
 
 // FailedGuard is a PreToolUse hook that gave no verdict, so that a call went on unchecked.
@@ -161,7 +164,7 @@ func (s *Session) followTranscript(m *Message) {
 	case m.Type == "assistant", m.Attachment.Type == "hook_stopped_continuation":
 		s.Ending = ""
 	case m.Attachment.Type == "max_turns_reached":
-		s.Ending = "error_max_turns"
+		s.Ending = FailureMaxTurns
 	case m.Attachment.FailedServers != nil:
 		s.FailedServers = slices.Concat(s.failedAtStart, m.Attachment.FailedServers)
 	}

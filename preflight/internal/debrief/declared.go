@@ -1,8 +1,6 @@
 package debrief
 
 import (
-	"strings"
-
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/project"
@@ -45,8 +43,7 @@ func declaredIn(p *project.Project) declared {
 			default:
 				d.extraDirs = append(d.extraDirs, entry.DirectoryPath())
 			}
-			hasInnerStar := entry.Tool == "Bash" && strings.Contains(strings.TrimSuffix(entry.Spec, "*"), "*")
-			if entry.Restricts && hasInnerStar && len(d.patterns) < maxPatterns {
+			if entry.Restricts && entry.HasInnerWildcard() && len(d.patterns) < maxPatterns {
 				d.patterns = append(d.patterns, entry)
 			}
 		}
@@ -86,7 +83,7 @@ func (d declared) restriction(rules []string) *settings.Entry {
 			covering = append(covering, d.restrictions.Covering(d.place(placed.Tool))...)
 		}
 		for _, entry := range d.patterns {
-			if placed.Tool == "Bash" && matchesWildcards(entry.Spec, placed.Spec) {
+			if placed.Fits(entry.Rule) {
 				covering = append(covering, entry)
 			}
 		}
@@ -95,18 +92,6 @@ func (d declared) restriction(rules []string) *settings.Entry {
 		}
 	}
 	return nil
-}
-
-// matchesWildcards reports whether text fits a pattern that has at least one star.
-func matchesWildcards(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, fits := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		_, after, found := strings.Cut(rest, part)
-		rest = after
-		fits = fits && found
-	}
-	return fits && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
 func (d declared) isDead(text string) bool { return d.policy.IsDead(d.file, settings.Allow, text) }

@@ -62,15 +62,7 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 	var findings []finding.Finding
 	seen := map[finding.Finding]bool{}
 	for _, s := range sessions {
-		found := append(serverFindings(s.Session), s.outcomeFindings()...)
-		for _, server := range s.PendingServers {
-			found = append(found, serverFinding(server, finding.Note, "was still starting when the job began, "+
-				"and no log shows that it connected", "Run debrief as the job's user, or prove the server with --live."))
-		}
-		for _, failed := range s.FailedGuards {
-			found = append(found, guardFinding(failed, p))
-		}
-		for _, f := range found {
+		for _, f := range s.findings(p) {
 			if !seen[f] {
 				findings = append(findings, f)
 			}
@@ -80,42 +72,60 @@ func Findings(sessions []Session, p *project.Project) []finding.Finding {
 	return findings
 }
 
-func (s Session) outcomeFindings() []finding.Finding {
-	var findings []finding.Finding
-	name := strings.TrimSpace("session " + s.ID)
+func (s Session) findings(p *project.Project) []finding.Finding {
+	found := serverFindings(s.Session)
+	for _, server := range s.PendingServers {
+		found = append(found, serverFinding(server, finding.Note,
+			"was still starting when the job began, and no log shows that it connected",
+			"Run debrief as the job's user, or prove the server with --live."))
+	}
 	if s.Failure != "" {
-		failure := shorten(s.Failure, false)
-		f := finding.Finding{ID: JobFailed.ID, Severity: finding.Error, Subject: failure}
-		f.Message = name + " ended with " + failure
-		switch s.Failure {
-		case probe.EndingUnfinished:
-			f.Message = name + " stops in the middle of a turn"
-			f.Cure = "The job was killed, hit a limit, or is still running. See its log."
-		case probe.FailureNoTurn:
-			f.Message = name + " ended before it asked the model anything"
-			f.Cure = "A hook blocked the prompt, or its slash command does not exist. The job's own output says which."
-		case "error_max_turns":
-			f.Cure = "Raise --max-turns, or give the job less to do."
-		case "error_max_budget_usd":
-			f.Cure = "Raise --max-budget-usd, or give the job less to do."
-		default:
-			f.Cure = "The end of the job's own output has the error."
-		}
-		findings = append(findings, f)
+		found = append(found, s.failureFinding())
 	}
 	if s.Transcript == "" && !s.HasTurns && s.Failure != probe.FailureNoTurn {
-		f := finding.Finding{
-			ID: NoTranscript.ID, Severity: finding.Note, Subject: s.ID,
-			Message: "the transcript of " + name + " was not found, and plain json can hide denials",
-			Cure:    "Run debrief as the job's user, or run the job with --output-format stream-json --verbose.",
-		}
-		if s.LacksResults {
-			f.Severity = finding.Warning
-			f.Why = "A background task ended this job, so the denials before that are not in the output."
-		}
-		findings = append(findings, f)
+		found = append(found, s.noTranscriptFinding())
 	}
-	return findings
+	for _, failed := range s.FailedGuards {
+		found = append(found, guardFinding(failed, p))
+	}
+	return found
+}
+
+func (s Session) name() string { return strings.TrimSpace("session " + s.ID) }
+
+func (s Session) failureFinding() finding.Finding {
+	failure := shorten(s.Failure, false)
+	f := finding.Finding{
+		ID: JobFailed.ID, Severity: finding.Error, Subject: failure, Message: s.name() + " ended with " + failure,
+	}
+	switch s.Failure {
+	case probe.EndingUnfinished:
+		f.Message = s.name() + " stops in the middle of a turn"
+		f.Cure = "The job was killed, hit a limit, or is still running. See its log."
+	case probe.FailureNoTurn:
+		f.Message = s.name() + " ended before it asked the model anything"
+		f.Cure = "A hook blocked the prompt, or its slash command does not exist. The job's own output says which."
+	case probe.FailureMaxTurns:
+		f.Cure = "Raise --max-turns, or give the job less to do."
+	case probe.FailureMaxBudget:
+		f.Cure = "Raise --max-budget-usd, or give the job less to do."
+	default:
+		f.Cure = "The end of the job's own output has the error."
+	}
+	return f
+}
+
+func (s Session) noTranscriptFinding() finding.Finding {
+	f := finding.Finding{
+		ID: NoTranscript.ID, Severity: finding.Note, Subject: s.ID,
+		Message: "the transcript of " + s.name() + " was not found, and plain json can hide denials",
+		Cure:    "Run debrief as the job's user, or run the job with --output-format stream-json --verbose.",
+	}
+	if s.LacksResults {
+		f.Severity = finding.Warning
+		f.Why = "A background task ended this job, so the denials before that are not in the output."
+	}
+	return f
 }
 
 // guardFinding points at the hook in the settings. Its command and its output can be secret, and are not printed.

@@ -4,17 +4,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/lazy"
 )
 
+var sessionID = lazy.Regexp(`^[\w-]{1,128}$`)
+
 // IsSessionID reports whether id can name a session. It becomes part of a path.
-func IsSessionID(id string) bool { return regexp.MustCompile(`^[\w-]{1,128}$`).MatchString(id) }
+func IsSessionID(id string) bool { return sessionID().MatchString(id) }
 
 // choose returns the paths of the transcripts, the oldest first.
 func (r Reader) choose(dir, checkout string) ([]string, error) {

@@ -85,16 +85,9 @@ func (r Reader) ReadDir(dir, checkout string) ([]Session, error) {
 
 func (r Reader) readTranscript(path string) (Session, error) {
 	s := Session{Session: &probe.Session{}, File: path, Transcript: path}
-	for m, err := range records(path) {
-		if err != nil {
-			return s, err
-		}
-		if !m.IsOfSession() {
-			continue
-		}
-		if err := r.addSince(s.Session, m); err != nil {
-			return s, fmt.Errorf("%s: %w", path, err)
-		}
+	err := eachRecord(path, func(m *probe.Message) error { return r.addSince(s.Session, m) })
+	if err != nil {
+		return s, err
 	}
 	s.ID = strings.TrimSuffix(filepath.Base(path), extension)
 	return s, r.completeTranscript(s)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
 )
 
@@ -27,7 +27,7 @@ func (p period) holds(at time.Time) bool {
 func (r Reader) completeTranscript(s Session) error {
 	s.Failure = cmp.Or(s.Failure, s.Ending)
 	original := s.Transcript
-	if _, err := os.Stat(subagentsOf(original)); err != nil {
+	if !source.IsDir(subagentsOf(original)) {
 		original = r.find(s.ID) // This may be a copy.
 	}
 	if err := addSubagents(s.Session, original, period{from: r.Since}); err != nil {
@@ -65,7 +65,7 @@ func periodOfJob(path string, first, last time.Time) (period, error) {
 	for m, err := range records(path) {
 		switch {
 		case err != nil:
-			return period{}, err
+			return period{}, fmt.Errorf("%s: %w", path, err)
 		case !m.StartsJob():
 		case first.IsZero(), !m.Time().After(first):
 			job.from = m.Time()
@@ -78,18 +78,12 @@ func periodOfJob(path string, first, last time.Time) (period, error) {
 }
 
 func addTranscript(s *probe.Session, path string, during period) error {
-	for m, err := range records(path) {
-		if err != nil {
-			return err
+	return eachRecord(path, func(m *probe.Message) error {
+		if !during.holds(m.Time()) {
+			return nil
 		}
-		if !m.IsOfSession() || !during.holds(m.Time()) {
-			continue
-		}
-		if err := s.Add(m); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	return nil
+		return s.Add(m)
+	})
 }
 
 // subagentsOf returns the folder of the transcripts of a session's subagents.
@@ -114,33 +108,28 @@ func addSubagents(s *probe.Session, transcript string, during period) error {
 	})
 }
 
+// eachRecord visits the records of a transcript that are about its session.
+func eachRecord(path string, visit func(*probe.Message) error) error {
+	for m, err := range records(path) {
+		if err == nil && m.IsOfSession() {
+			err = visit(m)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+// records reads a file that we found ourselves, and so refuses a pipe or a device, which would never end.
 func records(path string) iter.Seq2[*probe.Message, error] {
 	return func(yield func(*probe.Message, error) bool) {
-		file, err := openRegular(path)
+		file, _, err := source.Open(path)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
 		defer file.Close()
-		for m, err := range probe.Messages(file) {
-			if err != nil {
-				err = fmt.Errorf("%s: %w", path, err)
-			}
-			if !yield(m, err) {
-				return
-			}
-		}
+		probe.Messages(file)(yield)
 	}
-}
-
-// openRegular is for files that we found ourselves, where a pipe or a device would never end.
-func openRegular(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file; remove it", path)
-	}
-	return os.Open(path)
 }

@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"context"
 	"strings"
 
 	"claude-preflight/preflight/finding"
@@ -49,10 +48,10 @@ func (key variable) answer(list string) trustfile.Edit {
 	return addItem(string(tail), claudecode.APIKeyAnswersKey, list)
 }
 
-func (s Session) apiKey(ctx context.Context) ([]finding.Finding, error) {
+func (s Session) apiKey() []dialog {
 	key := keyInUse(s.Project)
 	if key.value == "" {
-		return nil, nil
+		return nil
 	}
 	f := finding.Finding{
 		Subject: APIKey, Message: "claude would ask whether to use the key in " + keyVariable, Cure: s.cure(APIKey),
@@ -62,5 +61,5 @@ func (s Session) apiKey(ctx context.Context) ([]finding.Finding, error) {
 		f.Why = "A key that the repository sets is never approved for it."
 		f.Cure = "Move " + keyVariable + " from this file to the environment. " + f.Cure
 	}
-	return s.unlessAnswered(ctx, []trustfile.Edit{key.answer("approved"), key.answer("rejected")}, f)
+	return []dialog{{f, []trustfile.Edit{key.answer("approved"), key.answer("rejected")}}}
 }

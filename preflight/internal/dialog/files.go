@@ -14,28 +14,29 @@ import (
 	"claude-preflight/trustfile"
 )
 
-func (s Session) imports(ctx context.Context) ([]finding.Finding, error) {
+// imports looks for an answer first, which spares it reading the instructions.
+func (s Session) imports(ctx context.Context) ([]dialog, error) {
 	answers := approveImports(s.Keys)
 	for _, key := range s.Keys {
 		answers = append(answers, setTrue(trustfile.EntryPath(key, claudecode.ImportsAnsweredKey)...))
 	}
-	isAnswered, err := s.configHoldsAny(ctx, answers...)
+	isAnswered, err := s.configHoldsAny(ctx, answers)
 	if isAnswered || err != nil {
 		return nil, err
 	}
 	imports, err := s.ExternalImports(s.Version)
-	var findings []finding.Finding
+	var dialogs []dialog
 	for _, imported := range imports {
-		findings = append(findings, finding.Finding{
+		dialogs = append(dialogs, dialog{Finding: finding.Finding{
 			Location: imported.Location, Subject: Imports, Cure: s.cure(Imports),
 			Message: "claude would ask whether to import " + imported.Path + ", which is outside the workspace",
-		})
+		}})
 	}
-	return findings, err
+	return dialogs, err
 }
 
-// faultySettings returns one finding for each file that claude rejects, in whole or in part.
-func (s Session) faultySettings(context.Context) (findings []finding.Finding, err error) {
+// faultySettings returns one dialog for each file that claude rejects, in whole or in part.
+func (s Session) faultySettings() (dialogs []dialog) {
 	for _, account := range s.Accounts {
 		f := finding.Finding{
 			Location: finding.Location{File: account.Name}, Subject: "settings:" + account.Name,
@@ -55,9 +56,9 @@ func (s Session) faultySettings(context.Context) (findings []finding.Finding, er
 		default:
 			continue
 		}
-		findings = append(findings, f)
+		dialogs = append(dialogs, dialog{Finding: f})
 	}
-	return findings, nil
+	return dialogs
 }
 
 // firstSkipped returns a rule or hook that claude skipped, or that every release would.

@@ -1,7 +1,6 @@
 package dialog
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,93 +16,83 @@ import (
 
 const bypassMode = "bypassPermissions"
 
-func (s Session) onboarding(ctx context.Context) ([]finding.Finding, error) {
+func (s Session) onboarding() []dialog {
 	if s.Getenv("IS_DEMO") != "" {
-		return nil, nil
+		return nil
 	}
-	return s.unlessAnswered(ctx, []trustfile.Edit{setTrue(claudecode.OnboardedKey)}, finding.Finding{
+	f := finding.Finding{
 		Subject: "onboarding", Message: "claude would wait at its first-run questions",
 		Cure: "Run " + s.command("") + ".",
-	})
+	}
+	return []dialog{{f, []trustfile.Edit{setTrue(claudecode.OnboardedKey)}}}
 }
 
-func (s Session) modeOffer(ctx context.Context) ([]finding.Finding, error) {
+func (s Session) modeOffer() []dialog {
 	file, node := s.Setting("permissions.defaultMode")
 	isOffered := file != nil && file.Scope == settings.User && node.Str() != "auto"
 	if !isOffered || !s.Version.Has(claudecode.ModeOffer) {
-		return nil, nil
+		return nil
 	}
-	return s.unlessAnswered(ctx, []trustfile.Edit{setTrue(claudecode.ModeOfferSeenKey)}, finding.Finding{
+	f := finding.Finding{
 		Location: file.Locate(node.Span), Subject: "mode-offer",
 		Message: "claude would offer to make auto mode the default instead",
 		Cure:    "To decline, run " + s.command("") + ".",
-	})
+	}
+	return []dialog{{f, []trustfile.Edit{setTrue(claudecode.ModeOfferSeenKey)}}}
 }
 
-func (s Session) trust(ctx context.Context) ([]finding.Finding, error) {
-	return s.unlessAnswered(ctx, trustOf(s.Workspace), finding.Finding{
+func (s Session) trust() []dialog {
+	f := finding.Finding{
 		Subject: "trust", Message: "claude would ask whether to trust this folder",
 		Cure: "Run " + s.command("") + ".",
-	})
+	}
+	return []dialog{{f, trustOf(s.Workspace)}}
 }
 
 // trustOf returns each value that spares a place the trust dialog. Outside a checkout a parent's trust does.
 func trustOf(place trustfile.Workspace) []trustfile.Edit {
 	keys := slices.Clone(place.Keys)
 	_, err := os.Stat(filepath.Join(place.Root, ".git"))
-	for dir := place.Root; err != nil && dir != "/"; {
+	isCheckout := err == nil
+	for dir := place.Root; !isCheckout && dir != "/"; {
 		dir = filepath.Dir(dir)
 		keys = append(keys, dir)
 	}
 	return trustfile.TrustEdits(keys, true)
 }
 
-func (s Session) addedDirs(ctx context.Context) (findings []finding.Finding, err error) {
+func (s Session) addedDirs() (dialogs []dialog) {
 	if !s.Version.Has(claudecode.AddDirDialog) {
-		return nil, nil
+		return nil
 	}
 	for _, dir := range s.Flags.AddDirs {
-		place, err := trustfile.Resolve(shell.Call{Dir: s.Dir}.Path(dir))
+		place, err := trustfile.Resolve(source.Resolve(s.Dir, dir))
 		if err != nil || source.Within(s.Dir, place.Dir) {
 			continue
 		}
-		found, err := s.unlessAnswered(ctx, trustOf(place), finding.Finding{
+		f := finding.Finding{
 			Subject: "add-dir:" + dir, Message: "claude would ask whether to trust " + place.Dir + ", which --add-dir names",
 			Cure: "To trust it, run `claude-preflight trust " + shell.Quote(place.Dir) + "`.",
-		})
-		if err != nil {
-			return nil, err
 		}
-		findings = append(findings, found...)
+		dialogs = append(dialogs, dialog{f, trustOf(place)})
 	}
-	return findings, nil
+	return dialogs
 }
 
-func (s Session) bypass(ctx context.Context) ([]finding.Finding, error) {
+func (s Session) bypass() []dialog {
 	mode := s.Mode()
-	if mode.Name != bypassMode && !s.Flags.AllowsBypass {
-		return nil, nil
-	}
-	isAccepted, err := s.acceptsBypass(ctx)
-	if isAccepted || err != nil {
-		return nil, err
+	isOffered := mode.Name == bypassMode || s.Flags.AllowsBypass
+	if !isOffered || s.settingsAcceptBypass() {
+		return nil
 	}
 	f := finding.Finding{
 		Subject: Bypass, Message: "claude would wait at its warning about bypass mode",
-		Why:  bypassStartsServers,
-		Cure: s.cure(Bypass),
+		Why: bypassStartsServers, Cure: s.cureInSettings(Bypass, claudecode.BypassAcceptedKey),
 	}
 	if mode.Name == bypassMode && mode.File != nil {
 		f.Location = mode.File.Locate(mode.Node.Span)
 	}
-	return []finding.Finding{f}, nil
-}
-
-func (s Session) acceptsBypass(ctx context.Context) (bool, error) {
-	if s.settingsAcceptBypass() {
-		return true, nil
-	}
-	return s.configHoldsAny(ctx, setTrue(claudecode.OldBypassAcceptedKey))
+	return []dialog{{f, []trustfile.Edit{setTrue(claudecode.OldBypassAcceptedKey)}}}
 }
 
 // settingsAcceptBypass takes the word of any file but the project's, even if a stronger one says otherwise.
@@ -113,6 +102,5 @@ func (s Session) settingsAcceptBypass() bool {
 			return true
 		}
 	}
-	isBypass := func(e trustfile.Edit) bool { return e.Path[0] == claudecode.BypassAcceptedKey }
-	return s.Flags.Loads("user") && slices.ContainsFunc(s.Planned.Settings, isBypass)
+	return s.Flags.Loads("user") && has(s.Planned.Settings, setTrue(claudecode.BypassAcceptedKey))
 }

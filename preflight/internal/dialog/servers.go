@@ -33,13 +33,13 @@ func projectServers(p *project.Project) []project.Server {
 	})
 }
 
-func (s Session) servers(ctx context.Context) (findings []finding.Finding, err error) {
+func (s Session) servers(ctx context.Context) (dialogs []dialog) {
 	servers := projectServers(s.Project)
 	_, all := s.Setting(claudecode.AllServersApprovedKey)
 	// Bypass mode has a dialog of its own, after which the servers start unasked.
 	asksNothing := all.Is(jsontree.True) || s.Flags.StrictMCPConfig || s.Mode().Name == bypassMode
 	if len(servers) == 0 || asksNothing || !s.Flags.Loads("project") {
-		return nil, nil
+		return nil
 	}
 
 	answered := s.answeredInSettings()
@@ -52,13 +52,13 @@ func (s Session) servers(ctx context.Context) (findings []finding.Finding, err e
 	}
 
 	for _, server := range servers {
-		findings = append(findings, finding.Finding{
+		dialogs = append(dialogs, dialog{Finding: finding.Finding{
 			Location: finding.Location{File: server.File.Name, Line: server.File.Line(server.Node.KeySpan.Start)},
-			Subject:  MCP + ":" + server.Name, Cure: s.cure(MCP),
+			Subject:  MCP + ":" + server.Name, Cure: s.cureInSettings(MCP, claudecode.ApprovedServersKey),
 			Message: "claude would ask whether to use the MCP server " + jsontree.Quote(server.Name),
-		})
+		}})
 	}
-	return findings, nil
+	return dialogs
 }
 
 func (s Session) answeredInSettings() map[string]bool {

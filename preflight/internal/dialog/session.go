@@ -7,8 +7,6 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
-	"claude-preflight/preflight/internal/claudecode"
-	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/ledger"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
@@ -26,25 +24,37 @@ type Session struct {
 	Planned Edits
 }
 
+// A dialog is shown unless the config holds one of its answers.
+type dialog struct {
+	finding.Finding
+	answers []trustfile.Edit
+}
+
 // Find returns a finding for each dialog that the session would wait at.
 // It is an error if nobody answers the session, and otherwise a note.
 func (s Session) Find(ctx context.Context) ([]finding.Finding, error) {
+	imports, err := s.imports(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dialogs := slices.Concat(s.onboarding(), s.trust(), s.addedDirs(), s.faultySettings(), s.servers(ctx), imports,
+		s.apiKey(), s.bypass(), s.modeOffer())
+
 	var findings []finding.Finding
-	for _, find := range []func(context.Context) ([]finding.Finding, error){
-		s.onboarding, s.trust, s.addedDirs, s.faultySettings, s.servers, s.imports, s.apiKey, s.bypass, s.modeOffer,
-	} {
-		found, err := find(ctx)
+	for _, d := range dialogs {
+		isAnswered, err := s.configHoldsAny(ctx, d.answers)
 		if err != nil {
 			return nil, err
 		}
-		findings = append(findings, found...)
-	}
-	for i := range findings {
-		findings[i].ID = WouldPrompt.ID
-		findings[i].Severity = cmp.Or(findings[i].Severity, finding.Error)
-		if !s.Interactive {
-			findings[i].Severity = finding.Note
+		if isAnswered {
+			continue
 		}
+		d.ID = WouldPrompt.ID
+		d.Severity = cmp.Or(d.Severity, finding.Error)
+		if !s.Interactive {
+			d.Severity = finding.Note
+		}
+		findings = append(findings, d.Finding)
 	}
 	return findings, nil
 }
@@ -66,51 +76,41 @@ func (s Session) ForProbe() (probe.Terminal, error) {
 }
 
 // configHoldsAny reports whether the config has one of the values already, or will have.
-func (s Session) configHoldsAny(ctx context.Context, values ...trustfile.Edit) (bool, error) {
-	distinct := map[string]bool{}
-	for _, e := range values {
-		distinct[identity(e)] = true
+func (s Session) configHoldsAny(ctx context.Context, values []trustfile.Edit) (bool, error) {
+	if len(values) == 0 {
+		return false, nil
 	}
-	isPlanned := func(e trustfile.Edit) bool { return distinct[identity(e)] }
 	lacking, err := s.Config.Needed(ctx, values)
-	return len(lacking) < len(distinct) || slices.ContainsFunc(s.Planned.Config, isPlanned), err
+	isHeld := func(value trustfile.Edit) bool { return !has(lacking, value) || has(s.Planned.Config, value) }
+	return slices.ContainsFunc(values, isHeld), err
 }
 
-func identity(e trustfile.Edit) string { return e.String() + jsontree.Quote(e.Item) }
-
-// unlessAnswered returns the findings, unless the config holds one of the answers.
-func (s Session) unlessAnswered(ctx context.Context, answers []trustfile.Edit, findings ...finding.Finding) (
-	[]finding.Finding, error,
-) {
-	isAnswered, err := s.configHoldsAny(ctx, answers...)
-	if isAnswered || err != nil {
-		return nil, err
-	}
-	return findings, nil
+// has reports whether one of the edits is about the same value as this one.
+func has(edits []trustfile.Edit, edit trustfile.Edit) bool {
+	return slices.ContainsFunc(edits, func(e trustfile.Edit) bool {
+		return slices.Equal(e.Path, edit.Path) && e.Item == edit.Item
+	})
 }
 
-// command is the command line that writes the answers, with the consent if one is needed.
-func (s Session) command(consent string) string {
-	flags := "--interactive"
-	if consent != "" {
-		flags += " --accept " + consent
-	}
-	return "`claude-preflight trust " + flags + " " + shell.Quote(s.Dir) + "`"
+// command is the command line that writes the answers.
+func (s Session) command(flags string) string {
+	return "`claude-preflight trust --interactive" + flags + " " + shell.Quote(s.Dir) + "`"
 }
 
-// cure says how to give a consent. Some are kept in the user's settings, which may not reach the session.
+// cure says how to give a consent.
 func (s Session) cure(consent string) string {
-	cure := "To consent, run " + s.command(consent) + "."
-	key, isSetting := consentSettings[consent]
+	return "To consent, run " + s.command(" --accept "+consent) + "."
+}
+
+// cureInSettings is for a consent that is kept under this key in the user's settings, which may not reach the session.
+func (s Session) cureInSettings(consent, key string) string {
 	isDiscarded := func(a *ledger.Account) bool { return a.Scope == settings.User && a.State == ledger.Discarded }
 	switch {
-	case isSetting && !s.Flags.Loads("user"):
+	case !s.Flags.Loads("user"):
 		return "The job does not load the user's settings, where --accept " + consent + " keeps the consent. " +
 			"Set " + key + " in claude's --settings."
-	case isSetting && slices.ContainsFunc(s.Accounts, isDiscarded):
-		return "First mend the user's settings, which keep this consent and which claude discards. " + cure
+	case slices.ContainsFunc(s.Accounts, isDiscarded):
+		return "First mend the user's settings, which keep this consent and which claude discards. " + s.cure(consent)
 	}
-	return cure
+	return s.cure(consent)
 }
-
-var consentSettings = map[string]string{MCP: claudecode.ApprovedServersKey, Bypass: claudecode.BypassAcceptedKey}

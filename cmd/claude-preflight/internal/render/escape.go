@@ -11,16 +11,6 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Style is how the caller wants a report to look.
-type Style struct {
-	Quiet, Verbose, Colour bool
-	Host                   string
-	// Version is ours.
-	Version string
-	// Checkout is the directory that GitHub takes file names to be relative to.
-	Checkout string
-}
-
 // CI runners obey these anywhere in a line.
 var defuseCommands = strings.NewReplacer("##[", `##\x5b`, "##vso[", `##vso\x5b`)
 

@@ -15,12 +15,11 @@ const (
 	minRoom   = 20
 )
 
-var listRank = map[string]int{"deny": 0, "ask": 1, "allow": 2, "directory": 3}
-
 // inPolicyOrder returns the rules in the order in which claude tries them.
 func inPolicyOrder(rules []preflight.Rule) []preflight.Rule {
+	order := []string{"deny", "ask", "allow", "directory"}
 	return slices.SortedStableFunc(slices.Values(rules), func(a, b preflight.Rule) int {
-		return cmp.Compare(listRank[a.List], listRank[b.List])
+		return cmp.Compare(slices.Index(order, a.List), slices.Index(order, b.List))
 	})
 }
 

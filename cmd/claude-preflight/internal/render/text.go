@@ -9,6 +9,16 @@ import (
 	"claude-preflight/preflight"
 )
 
+// Style is how the caller wants a report to look.
+type Style struct {
+	Quiet, Verbose, Colour bool
+	Host                   string
+	// Version is ours.
+	Version string
+	// Checkout is the directory that GitHub takes file names to be relative to.
+	Checkout string
+}
+
 const (
 	red    = "\x1b[1;31m"
 	green  = "\x1b[1;32m"
@@ -24,7 +34,8 @@ type printer struct {
 }
 
 func (p printer) line(colour, text string) {
-	if text = escape(text); p.Colour && colour != plain {
+	text = escape(text)
+	if p.Colour && colour != plain {
 		text = colour + text + "\x1b[0m"
 	}
 	_, _ = p.WriteString(text)

@@ -56,7 +56,7 @@ func TestTextTellsOfModeLivePromptValuesAndSharedKeys(t *testing.T) {
 		Trust: preflight.TrustAlready, Values: []preflight.Value{{File: "/c.json", Name: "theme"}},
 	})
 	got += textOf(t, preflight.CommandUntrust, preflight.Workspace{
-		Dir: "/w", Key: "/w", OK: true, Changed: true, SharedWith: []string{"/other"},
+		Dir: "/w", Key: "/w", OK: true, Changed: true, TrustRemoved: true, SharedWith: []string{"/other"},
 	})
 	want := `already trusted
 set theme in /c.json

@@ -45,13 +45,14 @@ func cause(report preflight.Report, w *preflight.Workspace) string {
 		return w.Error
 	case len(w.IgnoredLines) > 0 && (hasError || report.Error == ""):
 		return "settings were ignored at startup (" + plural(len(w.IgnoredLines), "Ignoring line") + ")"
-	case wasJudged && (hasError || isOfOneWorkspace(report)):
+	case wasJudged && (hasError || ranToTheEnd(report)):
 		return cmp.Or(countFindings(w.Findings), report.Error)
 	}
 	return cmp.Or(report.Error, countFindings(w.Findings))
 }
 
-func isOfOneWorkspace(report preflight.Report) bool {
+// ranToTheEnd reports whether the report's error, if it has one, is only some workspace's.
+func ranToTheEnd(report preflight.Report) bool {
 	return slices.ContainsFunc(report.Workspaces, func(w *preflight.Workspace) bool { return w.Error == report.Error })
 }
 
