@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -38,17 +37,11 @@ type step func(context.Context, workspace) (workspace, error)
 // A failure is kept in its workspace. The later steps still run, so that the report is as full as it can be.
 func each(ctx context.Context, workspaces []workspace, steps ...step) []workspace {
 	done := slices.Clone(workspaces)
-	var group task.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range done {
-		group.Go(func() error {
-			for _, next := range steps {
-				done[i] = done[i].after(ctx, next)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // Every failure, even a panic, is in its workspace.
+	task.Spread(len(done), func(i int) {
+		for _, next := range steps {
+			done[i] = done[i].after(ctx, next)
+		}
+	})
 	return done
 }
 

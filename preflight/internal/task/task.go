@@ -4,7 +4,10 @@ package task
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -24,3 +27,20 @@ type Group struct{ errgroup.Group }
 
 // Go starts work, once the group's limit allows.
 func (g *Group) Go(work func() error) { g.Group.Go(func() error { return Catch(work) }) }
+
+// Spread calls work for 0 to count-1, on as many cores as there are. The work has to catch its own panics.
+func Spread(count int, work func(i int)) {
+	var taken atomic.Int64
+	worker := func() {
+		for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
+			work(i - 1)
+		}
+	}
+	// The caller is one of the workers, so a single piece of work wakes no other thread.
+	var others sync.WaitGroup
+	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+		others.Go(worker)
+	}
+	worker()
+	others.Wait()
+}
