@@ -3,7 +3,6 @@ package preflight
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -66,9 +65,7 @@ func claudeFolders(ctx context.Context, repo git.Repo, dir string) []string {
 // holdsSettings is true also if that cannot be told, so that the audit gets to say why.
 func holdsSettings(folder string) bool {
 	return slices.ContainsFunc([]string{"settings.json", "settings.local.json"}, func(name string) bool {
-		path := filepath.Join(folder, name)
-		_, err := os.Lstat(path)
-		return err == nil || source.Fault(path, err) != nil
+		return !source.IsAbsent(filepath.Join(folder, name))
 	})
 }
 

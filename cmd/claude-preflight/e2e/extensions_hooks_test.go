@@ -48,6 +48,7 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: `OWN=` + here + `; "$OWN"/guard`, blocks: true},
 		{command: `"$GIVEN"/on-path`, blocks: true},
 		{command: here + "/bare", blocks: true},
+		{command: here + "/crlf-perl", blocks: true},
 		{command: here + "/answers || true", blocks: true},
 
 		{command: "${CLAUDE_PROJECT_DIR}/bare", more: `"args": [],`, found: guardError, audited: same},
@@ -62,6 +63,7 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: here + "/.claude", found: guardError, audited: same},
 		{command: here + "/plain", found: guardError, audited: same},
 		{command: here + "/crlf", found: guardError, audited: same},
+		{command: here + "/crlf-option", found: guardError, audited: same},
 		{command: "A=1 exec bash " + here + "/none.sh", found: guardError, audited: same},
 		{command: "cd " + here + "/.claude && ./guard", found: guardError, audited: same},
 		{command: "cat | bash -c ./none", found: guardError, audited: same},
@@ -95,7 +97,8 @@ func TestAGuardsCommand(t *testing.T) {
 			"guard": "#!/bin/sh", "../bin/on-path": "#!/bin/sh", "plain": "", "crlf": "#!/bin/sh\r",
 			"by-env": "#!/usr/bin/env bash", "by-env-s": "#!/usr/bin/env -S bash -e", "env-option": "#!/usr/bin/env bash -e",
 			"no-interpreter": "#!/no/sh", "no-env-program": "#!/usr/bin/env nosuch",
-			"answers":  "#!/bin/sh\necho '{\"decision\": \"block\"}'; exit",
+			"answers":     "#!/bin/sh\necho '{\"decision\": \"block\"}'; exit",
+			"crlf-option": "#!/bin/bash -e\r", "crlf-perl": "#!/usr/bin/perl -w\r",
 			"imagines": "#!/bin/sh\n[ -n \"$CLAUDE_TOOL_INPUT\" ] || exit 0",
 		} {
 			m.Write(name, first+"\nexit 2\n")

@@ -56,7 +56,7 @@ func isGuardEvent(key string) bool {
 
 // guardsIn returns the member that is meant to list the guards, or nil if there is none or it is empty.
 func guardsIn(hooks *jsontree.Node) *jsontree.Node {
-	for _, events := range slices.Concat(hooks.Items(), []*jsontree.Node{hooks}) {
+	for _, events := range hooks.OneOrMany() {
 		exact := events.Get(settings.GuardEvent)
 		if exact != nil && len(exact.Children)+len(exact.Str()) > 0 {
 			return exact

@@ -108,7 +108,7 @@ func Sort(findings []finding.Finding) {
 	})
 }
 
-// withoutDoubles keeps the first of the sorted findings about each value. Only its own check can add to it.
+// withoutDoubles keeps the first of the sorted findings at each place, and those of the same id that say more.
 func withoutDoubles(findings []finding.Finding) []finding.Finding {
 	type place struct {
 		file         string

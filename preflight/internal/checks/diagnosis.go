@@ -23,11 +23,18 @@ type diagnosis struct {
 	endsJob bool
 }
 
+// The exit statuses of a call that fails at once.
+const (
+	statusUnknown = 0
+	statusDeny    = 2
+	cannotExecute = 127
+)
+
 // programProblem is why a hook's or a server's program cannot start.
 type programProblem struct {
 	text, cure string
-	// isScript is true if an interpreter starts, and then finds no script.
-	isScript bool
+	// status is how the call exits.
+	status int
 	// isOnPath is true if another PATH could cure it.
 	isOnPath bool
 	// missingFile is named from the checkout's root. It is empty unless a file inside the checkout is missing.
@@ -48,7 +55,9 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 	if fault.Flaw == shell.ShebangMissing && source.At(in.Root, fault.Path).IsLinkedOut() {
 		program = "what it names"
 	}
-	problem := &programProblem{isOnPath: fault.Program != "" && !strings.Contains(fault.Program, "/")}
+	problem := &programProblem{
+		status: cannotExecute, isOnPath: fault.Program != "" && !strings.Contains(fault.Program, "/"),
+	}
 	switch fault.Flaw {
 	case shell.NotOnPath:
 		problem.text, problem.cure = "its program is not on PATH", "Install "+program+", or give its whole path."
@@ -57,7 +66,9 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 		}
 	case shell.Missing:
 		problem.text, problem.cure = "its script is missing", "Add "+name+", or correct the path."
-		problem.isScript = fault.Path != call.Path(call.Words[0])
+		if fault.Path != call.Path(call.Words[0]) {
+			problem.status = call.StatusWithoutScript()
+		}
 		if source.Within(in.Root, fault.Path) {
 			problem.missingFile = source.Name(in.Root, fault.Path)
 		}
@@ -71,7 +82,10 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 	case shell.NoShebang:
 		problem.text = "its script has no shebang"
 		problem.cure = "No shell starts it, so make `#!` and its interpreter's path the very first bytes of " + name + "."
-	case shell.CRLFShebang, shell.CRLFOption:
+	case shell.CRLFOption:
+		problem.status = statusUnknown // The interpreter starts, and each has its own for a bad option.
+		fallthrough
+	case shell.CRLFShebang:
 		problem.text = "its script has a CRLF shebang"
 		problem.cure = "Save " + name + " with LF line ends, and keep them with .gitattributes."
 	case shell.ShebangOptions:

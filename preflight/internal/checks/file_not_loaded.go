@@ -61,7 +61,8 @@ func findUnread(in *Input, file *settings.File) []finding.Finding {
 	return []finding.Finding{f}
 }
 
-// findLinkedFromAbove finds settings that were written for a parent directory. They load, and their paths move.
+// findLinkedFromAbove finds settings that are a link to a parent directory's.
+// They load, but their paths now start at the job's directory.
 func findLinkedFromAbove(in *Input, file *settings.File) (found []finding.Finding) {
 	target := source.Physical(file.Path)
 	origin := filepath.Dir(filepath.Dir(target))

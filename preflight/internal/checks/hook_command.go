@@ -54,26 +54,34 @@ func (r *commandReader) fault(hook placedHook) *diagnosis {
 func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *diagnosis {
 	// The call that decides comes last, and matters most.
 	for _, need := range slices.Backward(needs) {
-		problem := r.splitProblem(need)
-		if problem == nil {
-			problem = r.programProblem(need.Call, r.sessionEnv("PATH"))
-		}
-		if problem == nil {
+		problem := r.needProblem(need)
+		switch {
+		case problem == nil:
 			continue
-		}
-		if slices.Contains(notifiers, need.Words[0]) {
+		case slices.Contains(notifiers, need.Words[0]):
 			return &diagnosis{effect: "cannot notify: " + problem.text, cure: problem.cure}
-		}
-		if !need.Decides || r.mayAppear(hook, problem) {
+		case !need.Decides || r.mayAppear(hook, problem):
 			return &diagnosis{effect: "may not work: " + problem.text, cure: problem.cure}
 		}
-		status := cannotExecute
-		if problem.isScript {
-			status = need.StatusWithoutScript()
-		}
-		return failure(hook, status, problem.text, problem.cure)
+		return failure(hook, problem.status, problem.text, problem.cure)
 	}
 	return nil
+}
+
+func (r *commandReader) needProblem(need shell.Need) *programProblem {
+	script := need.Script()
+	if !r.OnMachine || script == "" || !slices.Contains(need.Split, script) {
+		return r.programProblem(need.Call, r.sessionEnv("PATH"))
+	}
+	problem := &programProblem{
+		text:   "its path has a space, and the shell cuts it there",
+		cure:   `Quote the variable, as in "$CLAUDE_PROJECT_DIR".`,
+		status: cannotExecute,
+	}
+	if script != need.Words[0] {
+		problem.status = need.StatusWithoutScript()
+	}
+	return problem
 }
 
 // hush finds the ending of a line that turns every failure into a success.
@@ -135,13 +143,6 @@ func (r *commandReader) unsetPath(hook placedHook, _ []shell.Need) *diagnosis {
 	}
 }
 
-// The exit statuses of a hook that fails at once.
-const (
-	statusUnknown = 0
-	statusDeny    = 2
-	cannotExecute = 127
-)
-
 // failure words what becomes of a hook that can only exit with this status.
 func failure(hook placedHook, status int, problem, cure string) *diagnosis {
 	const denies = "It then exits with 2, which means deny."
@@ -155,18 +156,6 @@ func failure(hook placedHook, status int, problem, cure string) *diagnosis {
 		fault.effect, fault.why = "fails open: "+problem, "A hook that cannot start blocks nothing."
 	}
 	return fault
-}
-
-func (r *commandReader) splitProblem(need shell.Need) *programProblem {
-	script := need.Script()
-	if !r.OnMachine || script == "" || !slices.Contains(need.Split, script) {
-		return nil
-	}
-	return &programProblem{
-		text:     "its path has a space, and the shell cuts it there",
-		cure:     `Quote the variable, as in "$CLAUDE_PROJECT_DIR".`,
-		isScript: script != need.Words[0],
-	}
 }
 
 func (r *commandReader) syntaxFault(hook placedHook, _ []shell.Need) *diagnosis {

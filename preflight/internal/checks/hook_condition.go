@@ -16,7 +16,7 @@ import (
 
 var (
 	exactToolName = lazy.Regexp(`^[\w-]+$`)
-	// secondRule finds the seam in "Bash(a)|Bash(b)", which parses as one rule with an odd specifier.
+	// secondRule finds where the second rule starts in "Bash(a)|Bash(b)", which parses as one rule.
 	secondRule = lazy.Regexp(`\)\s*(?:[|&,;]+|(?i:or|and))?\s*([A-Z]\w+)\(`)
 )
 
@@ -29,12 +29,12 @@ func conditionFault(hook settings.Hook) *diagnosis {
 	fault := &diagnosis{effect: `never runs: its "if" cannot match`, certain: true}
 	parsed := rule.Parse(condition)
 	isWhole := parsed.Flaw == rule.Sound || parsed.Flaw == rule.EmptySpec
-	seam := secondRule().FindStringSubmatch(parsed.RawSpec)
+	second := secondRule().FindStringSubmatch(parsed.RawSpec)
 	meant := spelling.LikelyMeant(parsed.Tool, claudecode.Tools)
 	switch {
 	case !slices.Contains(claudecode.ToolEvents, hook.Event):
 		fault.why, fault.cure = `An "if" is only for the events of a tool call.`, "Remove it."
-	case !isWhole || !exactToolName().MatchString(parsed.Tool) || seam != nil && claudecode.IsTool(seam[1]):
+	case !isWhole || !exactToolName().MatchString(parsed.Tool) || second != nil && claudecode.IsTool(second[1]):
 		fault.why = `An "if" is exactly one rule, with the tool's whole name, as in "Bash(git push *)".`
 		fault.cure = "Write one hook for each rule."
 	case meant != "":
@@ -46,7 +46,7 @@ func conditionFault(hook settings.Hook) *diagnosis {
 	case excludes(hook.Matcher.Str(), parsed):
 		fault.why = `The matcher leaves out the tool that the "if" names, and here one tool does not stand for another.`
 		fault.cure = "Name the same tool in both."
-		// A twin for Windows is a common sight, and takes nothing away.
+		// People often repeat a hook for Windows, and nothing is lost with that copy.
 		fault.certain = parsed.Tool != "PowerShell"
 	case parsed.Tool == "Bash" && strings.Contains(parsed.Spec, "*|") && shell.IsCompound(parsed.Spec):
 		fault.why, fault.cure = `In a rule, "|" does not mean "or".`, "Write one hook for each command."

@@ -54,7 +54,7 @@ func hookSwitch(in *Input) finding.Finding {
 			in.Version.Has(claudecode.UserHookSwitchHolds)
 		return in.Loads(f) && !isOverruled
 	})
-	// What a policy drops is reported as its doing.
+	// A managed switch is for managed-override to report.
 	if !node.Is(jsontree.True) || file.Scope == settings.Managed {
 		return finding.Finding{}
 	}

@@ -17,7 +17,7 @@ var importLeftOut = Check{
 		if !in.OnMachine || in.Terminal || in.StartsMinimal() {
 			return nil
 		}
-		imports, _ := in.ExternalImports(in.Version) // Past its limit it gives none, and there is no more to say.
+		imports, _ := in.ExternalImports(in.Version) // With too many to read, it returns none.
 		if len(imports) == 0 || importsAreApproved(in) {
 			return nil
 		}

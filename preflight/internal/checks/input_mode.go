@@ -41,8 +41,9 @@ func (in *Input) firstMode() Mode {
 			return mode
 		}
 	}
+	isAutoOnTerminal := in.Terminal && !in.Version.Lacks(claudecode.TerminalStartsInAuto)
 	// The probe runs with -p, where some releases start in auto mode too.
-	if in.Terminal && !in.Version.Lacks(claudecode.TerminalStartsInAuto) || in.Said != nil && in.Said.Log.StartedInAuto {
+	if isAutoOnTerminal || in.Said != nil && in.Said.Log.StartedInAuto {
 		return Mode{Name: claudecode.AutoMode}
 	}
 	return Mode{Name: claudecode.DefaultMode}
@@ -73,7 +74,7 @@ func (in *Input) ignoresMode(file *settings.File) bool {
 	return file.Scope.InRepository() && (mode == claudecode.AutoMode || isIgnoredBypass)
 }
 
-// A bar keeps a job out of a mode.
+// bar is what keeps a job out of a mode.
 type bar struct{ why, cure string }
 
 func (in *Input) barToBypass() *bar {

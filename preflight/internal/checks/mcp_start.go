@@ -62,8 +62,12 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *diagno
 	}
 	node, variables := server.Node, &serverVariables{in: in}
 	call := shell.Call{Dir: in.Dir, IsDirect: true}
-	for _, word := range slices.Concat([]*jsontree.Node{node.Get("command")}, node.Get("args").Items()) {
-		call.Words = append(call.Words, variables.expand(word.Str()))
+	written := []string{node.Get("command").Str()}
+	for _, argument := range node.Get("args").Items() {
+		written = append(written, argument.Str())
+	}
+	for _, word := range written {
+		call.Words = append(call.Words, variables.expand(word))
 	}
 	if call.RunsLine() {
 		variables.unset = "" // The shell expands what claude leaves.
@@ -78,7 +82,7 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *diagno
 		problem := in.programProblem(call, pathList)
 		if problem != nil {
 			return &diagnosis{
-				effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem),
+				effect: serverCannotStart + problem.text, cure: serverCure(written, call, problem),
 				certain: !problem.isOnPath || !in.mayChangeEnv(),
 			}
 		}
@@ -104,11 +108,8 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *diagno
 func isIndirect(call shell.Call) bool { return strings.Contains(call.Words[0]+call.Script(), "${") }
 
 // serverCure names no file that comes from a variable, or from a command that has its arguments in it.
-func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem) string {
-	written := slices.Concat([]*jsontree.Node{server.Get("command")}, server.Get("args").Items())
-	isWritten := func(word string) bool {
-		return word == "" || slices.ContainsFunc(written, func(node *jsontree.Node) bool { return node.Str() == word })
-	}
+func serverCure(written []string, call shell.Call, problem *programProblem) string {
+	isWritten := func(word string) bool { return word == "" || slices.Contains(written, word) }
 	switch {
 	case strings.Contains(call.Words[0], " "):
 		return oneProgramCure

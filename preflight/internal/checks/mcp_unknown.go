@@ -83,8 +83,7 @@ func knownServerNames(in *Input) []string {
 		}
 	}
 	for _, agent := range in.projectAgents() {
-		servers := agent.File.Field(project.ServersKey).JSON()
-		for _, item := range slices.Concat(servers.Items(), []*jsontree.Node{servers}) {
+		for _, item := range agent.File.Field(project.ServersKey).JSON().OneOrMany() {
 			for _, server := range item.Members() {
 				add(server.Key)
 			}
@@ -94,7 +93,8 @@ func knownServerNames(in *Input) []string {
 	return names
 }
 
-// nearServer returns the known name that name is a slip for, or "". Names that differ in a digit are siblings.
+// nearServer returns the known name that name is a slip for, or "".
+// Names that differ only in a final number, such as db1 and db2, are taken to be different servers.
 func nearServer(name string, known []string) string {
 	withoutDigits := func(text string) string { return strings.TrimRight(text, "0123456789") }
 	for _, candidate := range known {

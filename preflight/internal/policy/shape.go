@@ -135,7 +135,8 @@ func badDomain(e *settings.Entry) *Defect {
 		return nil
 	}
 	defect := dead(`WebFetch matches "domain:" and a host name, with no scheme, port or path.`).skipped()
-	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+	_, rest, hasScheme := strings.Cut(address, "://")
+	if hasScheme {
 		address = rest
 	}
 	parsed, err := url.Parse("//" + strings.TrimSuffix(strings.TrimPrefix(address, "domain="), ":*"))
