@@ -14,8 +14,6 @@ import (
 	"claude-preflight/trustfile"
 )
 
-const bypassMode = "bypassPermissions"
-
 func (s Session) onboarding() []dialog {
 	if s.Getenv("IS_DEMO") != "" {
 		return nil
@@ -28,8 +26,8 @@ func (s Session) onboarding() []dialog {
 }
 
 func (s Session) modeOffer() []dialog {
-	file, node := s.Setting("permissions.defaultMode")
-	isOffered := file != nil && file.Scope == settings.User && node.Str() != "auto"
+	file, node := s.Setting(claudecode.ModeKey)
+	isOffered := file != nil && file.Scope == settings.User && node.Str() != claudecode.AutoMode
 	if !isOffered || !s.Version.Has(claudecode.ModeOffer) {
 		return nil
 	}
@@ -81,7 +79,7 @@ func (s Session) addedDirs() (dialogs []dialog) {
 
 func (s Session) bypass() []dialog {
 	mode := s.Mode()
-	isOffered := mode.Name == bypassMode || s.Flags.AllowsBypass
+	isOffered := mode.Name == claudecode.BypassMode || s.Flags.AllowsBypass
 	if !isOffered || s.settingsAcceptBypass() {
 		return nil
 	}
@@ -89,7 +87,7 @@ func (s Session) bypass() []dialog {
 		Subject: Bypass, Message: "claude would wait at its warning about bypass mode",
 		Why: bypassStartsServers, Cure: s.cureInSettings(Bypass, claudecode.BypassAcceptedKey),
 	}
-	if mode.Name == bypassMode && mode.File != nil {
+	if mode.Name == claudecode.BypassMode && mode.File != nil {
 		f.Location = mode.File.Locate(mode.Node.Span)
 	}
 	return []dialog{{f, []trustfile.Edit{setTrue(claudecode.OldBypassAcceptedKey)}}}

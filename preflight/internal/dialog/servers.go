@@ -37,7 +37,7 @@ func (s Session) servers(ctx context.Context) (dialogs []dialog) {
 	servers := projectServers(s.Project)
 	_, all := s.Setting(claudecode.AllServersApprovedKey)
 	// Bypass mode has a dialog of its own, after which the servers start unasked.
-	asksNothing := all.Is(jsontree.True) || s.Flags.StrictMCPConfig || s.Mode().Name == bypassMode
+	asksNothing := all.Is(jsontree.True) || s.Flags.StrictMCPConfig || s.Mode().Name == claudecode.BypassMode
 	if len(servers) == 0 || asksNothing || !s.Flags.Loads("project") {
 		return nil
 	}
