@@ -5,22 +5,41 @@ import (
 	"context"
 	"strings"
 
+	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/ledger"
 )
 
+// judgement is what the checks make of a workspace.
+type judgement struct {
+	mode     string
+	rules    []Rule
+	findings []finding.Finding
+	err      error
+}
+
 // judge fills in a workspace's rules and findings: from its proof, or else from its files alone.
 func (r request) judge(ctx context.Context, w workspace) (workspace, error) {
+	judged := w.judgement(ctx)
+	w.Mode = judged.mode
+	w.Rules = judged.rules
+	return r.withFindings(w, judged.findings...), judged.err
+}
+
+func (w workspace) judgement(ctx context.Context) judgement {
+	if w.proof != nil && w.proof.judged != nil {
+		return *w.proof.judged
+	}
 	input, err := w.checkInput(ctx)
 	if err != nil {
-		return w, err
+		return judgement{err: err}
 	}
+	judged := judgement{rules: rulesOf(input), findings: checks.Run(checks.ForJob, input), err: pastLimits(input)}
 	if w.proof != nil {
-		w.Mode = input.Mode().Name
+		judged.mode = input.Mode().Name
 	}
-	w.Rules = rulesOf(input)
-	return r.withFindings(w, checks.Run(checks.ForJob, input)...), pastLimits(input)
+	return judged
 }
 
 func (w workspace) checkInput(ctx context.Context) (*checks.Input, error) {

@@ -21,6 +21,8 @@ import (
 type proof struct {
 	claude probe.Claude
 	ledger *ledger.Ledger
+	// judged is nil unless the checks have run on this very ledger already.
+	judged *judgement
 }
 
 // probeAll probes each workspace, and reports the progress.
@@ -59,15 +61,14 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 
-	// All this is needed afterwards, and need not wait for the probe.
-	var alongside task.Group
-	alongside.Go(func() error {
-		_, err := claude.version()
-		p.ServerFiles()
-		p.Agents()
-		return err
+	// While claude starts, run the checks on the answer that a sound workspace gets.
+	flawless := ledger.Flawless(p.Files)
+	supposed := w
+	ifFlawless := task.Start(func() (judgement, error) {
+		supposed.ClaudeVersion, _ = claude.version() // A failure is reported below.
+		supposed.proof = &proof{claude: claude.Claude, ledger: flawless}
+		return supposed.judgement(ctx), nil
 	})
-	defer p.Prefetch()()
 
 	started := time.Now()
 	request := probe.Request{Dir: w.Dir, Flags: flagsToProbe(p, claude.version), Masked: masked}
@@ -77,14 +78,17 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)
 	}
 
-	_ = alongside.Wait()
+	judged, judgeErr := ifFlawless()
 	version, versionErr := claude.version()
 	w.ClaudeVersion = version
 	// Without the version, the rules that depend on the release would be given the benefit of the doubt.
 	if err := cmp.Or(tooOld(version), err, versionErr); err != nil {
 		return w, err
 	}
-	w.proof = &proof{claude.Claude, accounts}
+	w.proof = &proof{claude: claude.Claude, ledger: accounts}
+	if judgeErr == nil && accounts.Equal(flawless) {
+		w.proof.judged = &judged
+	}
 	w.Verified = true
 	w.IgnoredLines = accounts.Said.Ignored
 	return w, nil

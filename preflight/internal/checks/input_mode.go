@@ -43,7 +43,7 @@ func (in *Input) firstMode() Mode {
 	}
 	isAutoOnTerminal := in.Terminal && !in.Version.Lacks(claudecode.TerminalStartsInAuto)
 	// The probe runs with -p, where some releases start in auto mode too.
-	if isAutoOnTerminal || in.Said != nil && in.Said.Log.StartedInAuto {
+	if isAutoOnTerminal || in.Said != nil && in.Said.StartedInAuto {
 		return Mode{Name: claudecode.AutoMode}
 	}
 	return Mode{Name: claudecode.DefaultMode}
@@ -79,7 +79,7 @@ type bar struct{ why, cure string }
 
 func (in *Input) barToBypass() *bar {
 	disabled := in.disabledBy("permissions.disableBypassPermissionsMode")
-	if disabled == nil && in.Said != nil && in.Said.Log.RefusedBypass {
+	if disabled == nil && in.Said != nil && in.Said.RefusedBypass {
 		return &bar{"A policy switches this mode off.", "Choose another mode, and allow what the job needs."}
 	}
 	return disabled

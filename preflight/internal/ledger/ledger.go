@@ -6,6 +6,7 @@ package ledger
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
@@ -59,9 +60,15 @@ type Account struct {
 type Ledger struct {
 	Accounts []*Account
 	// Said is nil unless claude was probed.
-	Said *probe.Result
-	// Warnings and Ignored are the lines of Said, each once.
+	Said *Said
+	// Warnings and Ignored are the lines that it printed, each once.
 	Warnings, Ignored []Line
+}
+
+// Said is what a probe showed besides the rules. The fields are those of [probe.Result] and its log.
+type Said struct {
+	Ignored                      []string
+	StartedInAuto, RefusedBypass bool
 }
 
 func open(files []*settings.File) *Ledger {
@@ -93,6 +100,23 @@ func Assume(files []*settings.File) *Ledger {
 	}
 	return l
 }
+
+// Flawless is the ledger that a probe gives if claude loads every rule and has nothing to say.
+// It is no evidence: use it only to get ahead with work that counts if the probe's ledger is [Ledger.Equal] to it.
+func Flawless(files []*settings.File) *Ledger {
+	l := open(files)
+	l.Said = &Said{}
+	for _, account := range l.Accounts {
+		account.State = Loaded
+		for _, row := range account.Rows {
+			row.State = Loaded
+		}
+	}
+	return l
+}
+
+// Equal reports whether two ledgers of the same files agree in everything.
+func (l *Ledger) Equal(other *Ledger) bool { return reflect.DeepEqual(l, other) }
 
 // CheckLimits fails if claude may load a file that is too complex for us to read.
 func CheckLimits(files []*settings.File) error {

@@ -16,12 +16,12 @@ type Line struct {
 }
 
 // attachLines finds the entry that each of claude's messages is about.
-func (l *Ledger) attachLines() {
-	if len(l.Said.Warnings)+len(l.Said.Ignored) == 0 {
+func (l *Ledger) attachLines(said probe.Result) {
+	if len(said.Warnings)+len(said.Ignored) == 0 {
 		return
 	}
 	rows := l.Rows()
-	l.Warnings = linesAbout(rows, l.Said.Warnings)
+	l.Warnings = linesAbout(rows, said.Warnings)
 	unknownTools := map[string]bool{}
 	for _, line := range l.Warnings {
 		if line.Remark.UnknownTool {
@@ -33,7 +33,7 @@ func (l *Ledger) attachLines() {
 	}
 
 	fromFlags := slices.DeleteFunc(rows, func(row *Row) bool { return row.File.Reach != settings.Arguments })
-	l.Ignored = linesAbout(fromFlags, l.Said.Ignored)
+	l.Ignored = linesAbout(fromFlags, said.Ignored)
 	for _, line := range l.Ignored {
 		if line.Row != nil {
 			line.Row.Refused = true

@@ -58,10 +58,11 @@ type reading struct {
 // Reconcile draws up the ledger from the evidence. If that does not suffice, it returns what to ask next instead.
 func Reconcile(files []*settings.File, evidence Evidence) (*Ledger, []Question, error) {
 	r := reading{Ledger: open(files), Evidence: evidence}
-	r.Said = &evidence.Probe
-	r.pairing = pair(r.Accounts, r.Said.Log)
+	log := evidence.Probe.Log
+	r.Said = &Said{Ignored: evidence.Probe.Ignored, StartedInAuto: log.StartedInAuto, RefusedBypass: log.RefusedBypass}
+	r.pairing = pair(r.Accounts, log)
 	// Such a policy drops the rule that the probe planted too, so its own rules have to show instead.
-	r.isRulesOnly = !r.Said.Log.Understood
+	r.isRulesOnly = !log.Understood
 	if r.isRulesOnly && (!mayBeRulesOnly(files) || !r.isPolicyListed()) {
 		return nil, nil, probe.ErrLogNotUnderstood
 	}
@@ -77,7 +78,7 @@ func Reconcile(files []*settings.File, evidence Evidence) (*Ledger, []Question, 
 	if err := r.settleRespelt(); err != nil {
 		return nil, nil, err
 	}
-	r.attachLines()
+	r.attachLines(evidence.Probe)
 	return r.Ledger, nil, nil
 }
 
@@ -97,7 +98,7 @@ func mayBeRulesOnly(files []*settings.File) bool {
 
 func (r *reading) isPolicyListed() bool {
 	declaresRules := func(a *Account) bool { return a.Scope == settings.Managed && hasRules(a.File) }
-	return len(r.Said.Log.Loaded) > 0 || !slices.ContainsFunc(r.Accounts, declaresRules)
+	return len(r.Probe.Log.Loaded) > 0 || !slices.ContainsFunc(r.Accounts, declaresRules)
 }
 
 // settleFile decides whether claude loads the file, and then what becomes of its entries.

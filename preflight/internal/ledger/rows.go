@@ -64,7 +64,7 @@ type groupedRule struct {
 
 func (r *reading) removedRules() map[groupedRule]bool {
 	removed := map[groupedRule]bool{}
-	for group, rules := range r.Said.Log.Removed {
+	for group, rules := range r.Probe.Log.Removed {
 		for _, text := range rules {
 			removed[groupedRule{group, rule.Parse(text).Key()}] = true
 		}

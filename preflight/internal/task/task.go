@@ -44,3 +44,17 @@ func Spread(count int, work func(i int)) {
 	worker()
 	others.Wait()
 }
+
+// Start begins work beside the caller, and returns the function that waits for its result.
+func Start[T any](work func() (T, error)) (wait func() (T, error)) {
+	var result T
+	var group Group
+	group.Go(func() (err error) {
+		result, err = work()
+		return err
+	})
+	return func() (T, error) {
+		err := group.Wait()
+		return result, err
+	}
+}
