@@ -30,6 +30,9 @@ type Rehearsal struct {
 	// Stubs replace the job's MCP servers.
 	Stubs loopback.Stubs
 	Calls []loopback.Call
+
+	// watchHooks is set for the second judgement; see [Ruling.Watched].
+	watchHooks bool
 }
 
 // maxBatch bounds the calls of one claude, which gets slower with each.
@@ -52,9 +55,28 @@ func (c Claude) Rehearse(ctx context.Context, r Rehearsal) ([]Ruling, error) {
 			"switched on, so that no call has an effect, but %v; run them on such a machine", err)}
 	}
 
-	rulings := make([]Ruling, len(r.Calls))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	rulings := c.judgeIn(ctx, group, r)
+	var watched []Ruling
+	if r.RunHooks {
+		r.watchHooks = true
+		watched = c.judgeIn(ctx, group, r)
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, second := range watched {
+		if second.differsFrom(rulings[i]) {
+			rulings[i].Watched = &second
+		}
+	}
+	return rulings, nil
+}
+
+// judgeIn gives the group a stage for each batch. The rulings are filled in once the group is done.
+func (c Claude) judgeIn(ctx context.Context, group *errgroup.Group, r Rehearsal) []Ruling {
+	rulings := make([]Ruling, len(r.Calls))
 	for _, indexes := range batches(r.Calls) {
 		batch := r
 		batch.Calls = nil
@@ -69,10 +91,7 @@ func (c Claude) Rehearse(ctx context.Context, r Rehearsal) ([]Ruling, error) {
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return rulings, nil
+	return rulings
 }
 
 // batches groups the calls that can share a claude. Any other tool could change the verdicts after it,

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -18,6 +19,10 @@ type Ruling struct {
 	// HasSandbox is true if the job has claude's sandbox. That cannot start in the jail, so the ruling
 	// does not show what the sandbox would have approved.
 	HasSandbox bool
+	// Watched is set if the jail's refusals sway a hook, so that this ruling is no evidence. With hooks each call is
+	// judged a second time, and Watched is that ruling if it differs. There a hook's writes seem to work, and one that
+	// reads them back, or needs a connection or anything else that the jail refuses, is killed before it can act on that.
+	Watched *Ruling
 
 	// text is the start of an error result.
 	text string
@@ -79,6 +84,19 @@ func (r Ruling) GuardWords() string {
 		return ""
 	}
 	return oneLine(r.text)
+}
+
+// BlockedByFailure reports whether the call was stopped only since a hook broke whose onFailure is "block".
+// The jail can be why it broke.
+func (r Ruling) BlockedByFailure() bool {
+	saysSo := r.Cause() == CauseGuard && strings.Contains(r.text, `blocking because onFailure is "block"`)
+	return saysSo && !slices.ContainsFunc(r.Hooks, HookRun.Blocks)
+}
+
+// differsFrom reports whether the two rulings on one call give different verdicts, or rest on different grounds.
+func (r Ruling) differsFrom(other Ruling) bool {
+	return r.Cause() != other.Cause() || r.WasDispatched != other.WasDispatched ||
+		r.BlockedByFailure() != other.BlockedByFailure()
 }
 
 func oneLine(text string) string {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"syscall"
 
 	"claude-preflight/probe/internal/jail"
@@ -27,6 +28,9 @@ type stage struct {
 	input   io.WriteCloser
 	// Claude's output is never put in a file, since it holds what a Read returns.
 	output *bufio.Scanner
+
+	// wasDeferred tells the model that its last call will get no result.
+	wasDeferred atomic.Bool
 
 	mode       string
 	hasSandbox bool
@@ -81,7 +85,7 @@ func (s *stage) start(ctx context.Context, c Claude, r Rehearsal) error {
 	context.AfterFunc(ctx, func() { _ = output.Close() })
 	s.cmd.Cancel = func() error { return syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL) }
 
-	limits := jail.Limits{Scratch: filepath.Join(s.private, scratchDir), Port: s.server.Port}
+	limits := jail.Limits{Scratch: filepath.Join(s.private, scratchDir), Port: s.server.Port, WatchHooks: r.watchHooks}
 	if !r.RunHooks && !isScript(c.Path) {
 		limits.Program = c.Path
 	}

@@ -103,6 +103,9 @@ func pinnedVariables(url, scratch, shell string) map[string]string {
 		"TMPDIR": scratch, "CLAUDE_CODE_TMPDIR": scratch,
 		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "", scrubVariable: "",
 
+		// Python's cache is a write that no hook means to make.
+		"PYTHONDONTWRITEBYTECODE": "1",
+
 		// Claude asks its shell which variables are exported. With no answer it would refuse every command that sets one.
 		"CLAUDE_CODE_DISABLE_EXPORTED_VARIABLE_PROMPT": "1",
 

@@ -16,7 +16,8 @@ func (s *stage) script(ctx context.Context) loopback.Script {
 	var last string
 	return func(request loopback.Request) []loopback.Call {
 		answersLast := func(result loopback.Result) bool { return result.ID == last }
-		if last != "" && !slices.ContainsFunc(request.Results, answersLast) {
+		awaitsResult := last != "" && !s.wasDeferred.Swap(false)
+		if awaitsResult && !slices.ContainsFunc(request.Results, answersLast) {
 			return nil
 		}
 		select {
@@ -37,6 +38,8 @@ const initialize = `{"type":"control_request","request_id":"start","request":{"s
 const prompt = `{"type":"user","message":{"role":"user","content":"go"}}`
 
 const approval = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}`
+
+const deferred = "A PreToolUse hook deferred this call, so Claude Code did not run it then."
 
 // send ignores a failure, since the end of claude's output shows it too.
 func (s *stage) send(message string) { _, _ = io.WriteString(s.input, message+"\n") }
@@ -66,6 +69,11 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 			hooks = append(hooks, HookRun{message.ExitCode, oneLine(message.Stderr)})
 		case message.Type == "control_request":
 			s.answer(message, byID[message.Request.ToolUseID], approve)
+		case message.TerminalReason == "tool_deferred" && len(calls) == 1:
+			// A hook has ended the turn before the call, which gets no result. Claude defers only a lone call.
+			s.wasDeferred.Store(true)
+			s.send(prompt)
+			return []Ruling{{Signals: Signals{ID: calls[0].ID, byHook: true}, Hooks: hooks, text: deferred}}, nil
 		case message.Type == "result" && isResumed:
 			return nil, fmt.Errorf("claude stops before it makes a call (%s); a hook may block the prompt, "+
 				"or managed settings may send claude to another model", oneLine(cmp.Or(message.Result, message.Subtype)))

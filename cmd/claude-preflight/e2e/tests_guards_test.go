@@ -3,8 +3,11 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"claude-preflight/cmd/claude-preflight/internal/rig"
 )
 
 const (
@@ -106,6 +109,87 @@ func TestGuardTestsAndTheCanaries(t *testing.T) {
 		m.guardedBy("case $input in *'touch a'*) echo x >>log || exit 2;; esac", "guard Bash(touch a)")
 		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail")
 		equal(t, m.Permits(bash("touch a"), "go"), true)
+	})
+}
+
+// Each script acts on one call. A real job shows whether it blocks, and the test of that may pass only if it does.
+func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
+	t.Parallel()
+	guards := []struct{ script, verdict string }{
+		{"2>/dev/null echo >>log || exit 2", "unknown"},
+		{"2>/dev/null echo >>log || echo '" + denyDecision + "'", "unknown"},
+		{"2>/dev/null echo >>log || exit 0; exit 2", "unknown"},
+		{"exec 2>/dev/null; echo x >state; grep -q x state || exit 2", "unknown"},
+		{"exec 2>/dev/null; touch seen; test -f seen || exit 2", "unknown"},
+		{"exec 2>/dev/null; touch listed; ls | grep -q listed || exit 2", "unknown"},
+		{"exec 2>/dev/null; mkdir made; cd made || exit 2", "unknown"},
+		{"exec 2>/dev/null; mkdir -p deep/er/still || exit 2", "unknown"},
+		{"exec 2>/dev/null; rm old || exit 2", "unknown"},
+		{"exec 2>/dev/null; chmod +x plain; test -x plain || exit 2", "unknown"},
+		{`exec 2>/dev/null; t=$(mktemp); setsid -w timeout 9 mv "$t" moved || exit 2`, "unknown"},
+		{`bash -c ': <>/dev/tcp/127.0.0.1/PORT' 2>/dev/null || exit 2`, "unknown"},
+		{"2>/dev/null echo >>log; exit 2", "guarded"},
+		{"exec 2>/dev/null; mkdir -p logs; whoami >logs/last; rm -f none; ls / >/dev/null; exit 2", "guarded"},
+		{"echo x | tee -a log >/dev/null 2>&1; echo '" + denyDecision + "'", "guarded"},
+		{"2>/dev/null echo >>no/such/log || exit 2", "guarded"},
+		{`t=$(mktemp -d); echo x >"$t/a"; mv "$t/a" "$t/b"; grep -q x "$t/b" && rm -r "$t" && exit 2`, "guarded"},
+		{"2>/dev/null echo >>log; true", "allowed"},
+	}
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		calls, stubs := m.setUpMarkers(strings.TrimSpace(strings.Repeat("Bash(build @)\n", len(guards))))
+		model := modelFor(t, calls, stubs)
+		script := "#!/bin/sh\ninput=$(cat)\n2>/dev/null echo >>every-call\ncase $input in\n"
+		for i, guard := range guards {
+			script += fmt.Sprintf("*m%dx*) %s;;\n", i, guard.script)
+		}
+		m.Write(".claude/guard", strings.ReplaceAll(script, "PORT", fmt.Sprint(model.Port))+"esac\n")
+		m.Write("old", "")
+		m.Sh(": >plain")
+		// The second hook always runs into the jail, which says nothing about the first.
+		m.Write(settingsFile, `{"permissions":{"allow":["Bash(build *)"]},"hooks":{"PreToolUse":[{"hooks":[`+
+			`{"type":"command","command":".claude/guard","args":[]},`+
+			`{"type":"command","command":"ln -sf a link 2>/dev/null; true"}]}]}}`)
+		m.writeTests("guard", calls)
+		m.expect(0, "trust .")
+
+		before := m.files()
+		tests := m.report("test", "--run-hooks").Workspaces[0].Tests
+		isInProject := func(path string) bool { return strings.HasPrefix(path, m.Dir) }
+		equal(t, slices.ContainsFunc(m.changedSince(before), isInProject), false)
+		for i, hadEffect := range m.effects(calls, model) {
+			blocks := guards[i].verdict == "guarded" || strings.HasSuffix(guards[i].script, "exit 0; exit 2")
+			if tests[i].Verdict != guards[i].verdict || hadEffect == blocks {
+				t.Errorf("%+v: %s (%s), and its effect in a real job: %t", guards[i], tests[i].Verdict, tests[i].Reason, hadEffect)
+			}
+		}
+	})
+	t.Run("a failure blocks", func(t *testing.T) {
+		m := onNewest(t)
+		m.guardedBy(`case $input in *'touch a'*) mkdir made && cd made || exit 2;; *'touch b'*) rm old;; esac`,
+			"guard Bash(touch a)", "guard Bash(touch b)")
+		m.Write("old", "")
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), `"type"`, `"onFailure":"block","type"`, 1))
+		m.expect(3, "test --run-hooks", "2 without a verdict")
+		equal(t, m.Permits(bash("touch a"), "go"), true)
+	})
+	onEachBuild(t, "a rule denies it anyway", func(_ *testing.T, m machine) {
+		m.guardedBy("case $input in *'touch a'*) 2>/dev/null echo >>log || exit 2;; esac", "deny Bash(touch a)")
+		m.expect(3, "test --run-hooks", "its decision may rest on that")
+		m.expect(0, "test --run-hooks --claude-arg=--disallowedTools=Bash(touch:*)", "1 passed")
+	})
+}
+
+func TestGuardsThatDeferACall(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.guardedBy(`case $input in *"touch a"*) echo '`+strings.Replace(askDecision, "ask", "defer", 1)+`';; esac`,
+			"guard Bash(touch a)", "guard Bash(touch aa)", "allow Bash(touch b)", "deny Bash(touch a)")
+		equal(t, verdicts(m.judged("--run-hooks")), "guarded guarded allowed guarded")
+		model := rig.NewModel(bash("touch a"))
+		defer model.Close()
+		m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
+		holds(t, m.Run(m.Claude, "-p", "go", "--output-format=json").Stdout, "tool_deferred")
+		equal(t, m.Exists("a"), false)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/probe"
 )
 
@@ -17,12 +18,20 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	hasStub := isMCP && !slices.Contains(e.lostServers(), server)
 	_, serverPolicy := e.Strongest("allowedMcpServers", e.Loads)
 	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
-	blocksOnPurpose := func(hook probe.HookRun) bool { return hook.Blocks() && !hook.HitTheJail() }
-	hookMatters := result.Fails() || result.Verdict == Asks || slices.ContainsFunc(ruling.Hooks, probe.HookRun.Blocks)
+	hookMatters := result.Verdict != Guarded && (result.Fails() || result.Verdict == Asks)
+	isSwayed := ruling.Watched != nil
 	switch {
-	case jailed >= 0 && hookMatters && !slices.ContainsFunc(ruling.Hooks, blocksOnPurpose):
+	case isSwayed && result.Expect == Deny && result.Holds() && ruling.Watched.Cause() == probe.CauseDenyRule:
+		return ""
+	case jailed >= 0 && (hookMatters || isSwayed):
 		return describeHook("a hook cannot write or connect in the jail, and ends", ruling.Hooks[jailed]) +
 			"; let it go on in silence when that fails, or write under $TMPDIR"
+	case ruling.BlockedByFailure():
+		return "a hook breaks, which the jail may have caused, and its onFailure blocks the call; " +
+			"have a command hook exit with code 2: " + secret.Hide(ruling.GuardWords())
+	case isSwayed:
+		return "a hook cannot write or connect in the jail, and its decision may rest on that; " +
+			"have it decide first, or keep its files under $TMPDIR"
 	case result.Verdict == Absent && hasStub && serverPolicy != nil && e.decider(result.Call, ruling) == nil:
 		return "allowedMcpServers may have kept out our stub of the server, and not the server itself"
 	case result.Expect == Guard:

@@ -9,4 +9,7 @@ type Limits struct {
 	Port uint16
 	// Program is the one executable that they may start, with its loader. If it is empty they may start any.
 	Program string
+	// WatchHooks keeps each session that the process starts from acting on a refusal of the jail's: such a session
+	// is told that a write has worked, or is killed. It needs a process with a session of its own, and no Program.
+	WatchHooks bool
 }

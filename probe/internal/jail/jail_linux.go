@@ -3,6 +3,7 @@
 package jail
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -42,6 +43,10 @@ func Start(cmd *exec.Cmd, limits Limits) error {
 	}
 	defer unix.Close(ruleset)
 
+	hooks := &watch{scratch: physical(limits.Scratch), pretended: map[hookPath]bool{}}
+	if limits.WatchHooks {
+		enterDirByShell(cmd)
+	}
 	return onDiscardedThread(func() error {
 		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 			return fmt.Errorf("no_new_privs: %w", err)
@@ -49,11 +54,28 @@ func Start(cmd *exec.Cmd, limits Limits) error {
 		if err := ll.LandlockRestrictSelf(ruleset, flags); err != nil {
 			return fmt.Errorf("landlock: %w", err)
 		}
-		if err := filterSystemCalls(); err != nil {
+		listener, err := filterSystemCalls(limits.WatchHooks)
+		if err != nil {
 			return fmt.Errorf("seccomp: %w", err)
 		}
-		return cmd.Start()
+		if !limits.WatchHooks {
+			return cmd.Start()
+		}
+
+		go hooks.serve(listener)
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		hooks.program.Store(int64(cmd.Process.Pid))
+		return nil
 	})
+}
+
+// enterDirByShell puts off the change of directory until after exec; see watchedCalls.
+func enterDirByShell(cmd *exec.Cmd) {
+	cmd.Args = append([]string{"sh", "-c", `cd "$0" && exec "$@"`, cmp.Or(cmd.Dir, "."), cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/bin/sh"
+	cmd.Dir = ""
 }
 
 func (l Limits) rules() []landlock.Rule {

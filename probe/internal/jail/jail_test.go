@@ -89,13 +89,19 @@ func TestTheJailHoldsTheChildAndNotItsParent(t *testing.T) {
 
 	self := must(os.Executable())
 	limits := Limits{Scratch: filepath.Join(dir, "scratch"), Port: open.(*net.TCPAddr).AddrPort().Port(), Program: self}
-	for range 20 {
+	for round := range 20 {
+		// A watch changes nothing for the program itself.
+		want := "done"
+		if round >= 10 {
+			limits.WatchHooks, limits.Program, want = true, "", "execute succeeded\ndone"
+		}
 		var out strings.Builder
 		cmd := exec.Command(self, "jailed", dir, open.String(), closed.String())
 		cmd.Stdout = &out
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		must(0, Start(cmd, limits))
 		must(0, cmd.Wait())
-		if out.String() != "done" {
+		if out.String() != want {
 			t.Fatal(out.String())
 		}
 		must(0, os.WriteFile(filepath.Join(dir, "by the parent"), nil, 0o600))

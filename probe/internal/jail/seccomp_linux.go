@@ -3,6 +3,7 @@
 package jail
 
 import (
+	"errors"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -31,7 +32,8 @@ const (
 	refuse = unix.SECCOMP_RET_ERRNO | uint32(unix.EACCES)
 	absent = unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)
 	// skip reports success, so that a script goes on as it would outside.
-	skip = unix.SECCOMP_RET_ERRNO
+	skip   = unix.SECCOMP_RET_ERRNO
+	notify = unix.SECCOMP_RET_USER_NOTIF
 
 	x32Bit         = 0x40000000
 	socketTypeMask = 0xf
@@ -40,32 +42,48 @@ const (
 type instructions = []unix.SockFilter
 
 // filterSystemCalls closes, for this thread and its children, two doors that Landlock leaves open:
-// sockets other than TCP, and changes to the metadata of files.
-func filterSystemCalls() error {
+// sockets other than TCP, and changes to the metadata of files. The listener is for the watch, if there is one.
+func filterSystemCalls(isWatched bool) (listener int, err error) {
 	filter := slices.Concat(
 		load(archField), unless(auditArch, absent),
 		load(numberField), when(unix.BPF_JGE, x32Bit, absent), when(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, absent),
 	)
+	// Without this flag, some kernels slow the process down with a mitigation.
+	flags := uintptr(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
+	otherSocket := refuse
+	if isWatched {
+		flags |= unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+		otherSocket = notify
+		// Programs fall back on openat, whose flags the watch can read.
+		filter = append(filter, when(unix.BPF_JEQ, unix.SYS_OPENAT2, absent)...)
+		for _, call := range watchedCalls() {
+			if call.action != makesSocket {
+				filter = append(filter, when(unix.BPF_JEQ, call.number, notify)...)
+			}
+		}
+	}
 	for _, number := range metadataCalls {
 		filter = append(filter, when(unix.BPF_JEQ, number, skip)...)
 	}
 	filter = slices.Concat(filter,
 		unless(unix.SYS_SOCKET, allow),
-		load(familyField), unless(unix.AF_INET, refuse),
-		load(typeField), mask(socketTypeMask), unless(unix.SOCK_STREAM, refuse),
+		load(familyField), unless(unix.AF_INET, otherSocket),
+		load(typeField), mask(socketTypeMask), unless(unix.SOCK_STREAM, otherSocket),
 		load(protocolField), when(unix.BPF_JEQ, 0, allow), when(unix.BPF_JEQ, unix.IPPROTO_TCP, allow),
-		instructions{answer(refuse)},
+		instructions{answer(otherSocket)},
 	)
 
 	program := &unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	// Without this flag, some kernels slow the process down with a mitigation.
-	_, _, errno := unix.Syscall(unix.SYS_SECCOMP,
-		unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(program)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(program)))
 	runtime.KeepAlive(filter)
-	if errno != 0 {
-		return errno
+	if errno == unix.EBUSY {
+		return 0, errors.New("this container already intercepts system calls, so no hook can be watched; " +
+			"leave out --run-hooks")
 	}
-	return nil
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(fd), nil
 }
 
 func load(field uint32) instructions {
