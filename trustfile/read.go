@@ -21,6 +21,15 @@ const (
 	tornReadPause   = 50 * time.Millisecond
 )
 
+// Content returns the file's JSON, or nothing for a missing file. It waits out a write that is half done.
+func (c Config) Content(ctx context.Context) ([]byte, error) {
+	doc, err := c.load(ctx, wanted{})
+	if err != nil {
+		return nil, err
+	}
+	return bytes.TrimPrefix(doc.data, byteOrderMark), nil
+}
+
 func (c Config) load(ctx context.Context, want wanted) (*document, error) {
 	var data []byte
 	for attempt := 0; ; attempt++ {

@@ -35,7 +35,7 @@ func main() {
 // Main carries out a command line and returns its exit code. If a CMD starts, it does not return.
 func Main(args, env []string, streams Streams) (code int) {
 	ctx, stop := untilSignal()
-	defer stop()
+	defer func() { go stop() }() // It takes turns with another thread, which the exit need not wait for.
 	a := &app{Streams: streams, ctx: ctx, env: env}
 	a.library = func(options preflight.Options) preflight.Report {
 		report, _ := preflight.Run(ctx, options) // The report holds the error.

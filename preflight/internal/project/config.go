@@ -1,9 +1,8 @@
 package project
 
 import (
-	"bytes"
+	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -20,13 +19,8 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 
 // readConfig fills in the parts of claude's config that a struct names, and reports whether it could.
 func (p *Project) readConfig(parts any) bool {
-	file, _, err := source.Open(p.Config.Path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, 1<<30))
-	return err == nil && json.Unmarshal(bytes.TrimPrefix(content, []byte("\ufeff")), parts, lenient) == nil
+	content, err := p.Config.Content(context.Background())
+	return err == nil && json.Unmarshal(content, parts, lenient) == nil
 }
 
 // ConfigEnv reads the variables that claude's config sets. The config can be large, so ask only when it matters.
