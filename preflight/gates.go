@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"os/user"
-	"sync"
 
 	"claude-preflight/preflight/internal/gate"
 	"claude-preflight/preflight/internal/git"
@@ -15,6 +14,8 @@ import (
 
 var errDrift = errors.New("the grants differ from the lock, so trust was not written and no command ran")
 
+type homeAndConfig struct{ home, config string }
+
 // checkHome fails if there is no config to use, or if root would take over another account's.
 func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 	if err := needConfig(w.job); err != nil {
@@ -23,20 +24,19 @@ func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 	if os.Geteuid() != 0 {
 		return w, nil
 	}
-	return w, failWith(ExitRefused, r.accounts().ForeignHome(w.Config, w.job.Home))
+	return w, r.foreignHomes.Get(homeAndConfig{w.job.Home, w.Config}, func() error {
+		return failWith(ExitRefused, r.accounts().ForeignHome(w.Config, w.job.Home))
+	})
 }
 
-// lazyAccounts reads the accounts once, however many workspaces there are.
-func lazyAccounts(env []string) func() gate.Accounts {
-	return sync.OnceValue(func() gate.Accounts {
-		passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
-		return gate.Accounts{
-			ByHome:  gate.ParsePasswd(string(passwd)),
-			Lookup:  user.LookupId,
-			SudoUID: probe.Getenv(env, "SUDO_UID"),
-			SudoGID: probe.Getenv(env, "SUDO_GID"),
-		}
-	})
+func (r request) accounts() gate.Accounts {
+	passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
+	return gate.Accounts{
+		ByHome:  gate.ParsePasswd(string(passwd)),
+		Lookup:  user.LookupId,
+		SudoUID: probe.Getenv(r.Env, "SUDO_UID"),
+		SudoGID: probe.Getenv(r.Env, "SUDO_GID"),
+	}
 }
 
 func needConfig(j job.Job) error {

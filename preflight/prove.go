@@ -46,7 +46,7 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	claude := r.claudes.at(ctx, path, w.job, r.Timeout)
+	claude := r.claudes.Get(path, func() installed { return r.claudeAt(ctx, path, w.job) })
 	w.ClaudePath = path
 
 	p, err := w.project()
@@ -110,21 +110,18 @@ func (w workspace) wasDistrusted() bool {
 	})
 }
 
-// claudes has one entry for each binary, so that workspaces share its answers.
-type claudes struct{ byPath sync.Map }
-
+// installed is one claude binary, with its answers so far.
 type installed struct {
 	*ledger.Installed
 	version func() (string, error)
 }
 
-func (c *claudes) at(ctx context.Context, path string, j job.Job, timeout time.Duration) installed {
+func (r request) claudeAt(ctx context.Context, path string, j job.Job) installed {
 	claude := probe.Claude{
-		Path: path, Env: j.Env, Timeout: timeout,
+		Path: path, Env: j.Env, Timeout: r.Timeout,
 		// A container with a read-only root may have no other place than the config's.
 		TempDirs: []string{j.Getenv("TMPDIR"), "/tmp", filepath.Dir(j.Config.Path)},
 	}
 	version := sync.OnceValues(func() (string, error) { return claude.Version(ctx) })
-	entry, _ := c.byPath.LoadOrStore(path, installed{&ledger.Installed{Claude: claude}, version})
-	return entry.(installed)
+	return installed{&ledger.Installed{Claude: claude}, version}
 }

@@ -8,16 +8,18 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/gate"
+	"claude-preflight/preflight/internal/task"
 )
 
 // request is the options, checked. The commands and their steps are its methods, and none of them changes it.
 type request struct {
 	Options
-	waivers  []waiver
-	waived   map[finding.Name]bool
-	claudes  *claudes
-	ci       *gate.CI
-	accounts func() gate.Accounts
+	waivers []waiver
+	waived  map[finding.Name]bool
+	// Workspaces share these answers.
+	ci           *gate.CI
+	claudes      *task.Memo[string, installed]
+	foreignHomes *task.Memo[homeAndConfig, error]
 }
 
 func newRequest(options Options) (request, error) {
@@ -39,8 +41,8 @@ func newRequest(options Options) (request, error) {
 		waived[waiver.Name] = true
 	}
 	return request{
-		Options: options, waivers: waivers, waived: waived, claudes: &claudes{},
-		ci: newCI(options), accounts: lazyAccounts(options.Env),
+		Options: options, waivers: waivers, waived: waived, ci: newCI(options),
+		claudes: &task.Memo[string, installed]{}, foreignHomes: &task.Memo[homeAndConfig, error]{},
 	}, nil
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/task"
 	"claude-preflight/trustfile"
 )
 
@@ -21,11 +22,11 @@ func (r request) resolveAll(ctx context.Context) ([]workspace, error) {
 // resolve returns a workspace for each directory. The missing ones come apart, each with its usage error.
 // If all are missing, that is the error.
 func (r request) resolve(ctx context.Context) (found, missing []workspace, err error) {
+	places, errs := task.Map(r.Dirs, trustfile.Resolve)
 	seen := map[string]bool{}
-	for _, dir := range r.Dirs {
-		place, err := trustfile.Resolve(dir)
-		if err != nil {
-			missing = append(missing, workspace{Workspace: Workspace{Dir: dir}, err: failWith(ExitUsage, err)})
+	for i, place := range places {
+		if errs[i] != nil {
+			missing = append(missing, workspace{Workspace: Workspace{Dir: r.Dirs[i]}, err: failWith(ExitUsage, errs[i])})
 			continue
 		}
 		if seen[place.Dir] {

@@ -36,11 +36,12 @@ type step func(context.Context, workspace) (workspace, error)
 // each takes every workspace through the steps in order, as many workspaces at once as there are cores.
 // A failure is kept in its workspace. The later steps still run, so that the report is as full as it can be.
 func each(ctx context.Context, workspaces []workspace, steps ...step) []workspace {
-	done := slices.Clone(workspaces)
-	task.Spread(len(done), func(i int) {
+	// Every failure, even a panic, is in its workspace.
+	done, _ := task.Map(workspaces, func(w workspace) (workspace, error) {
 		for _, next := range steps {
-			done[i] = done[i].after(ctx, next)
+			w = w.after(ctx, next)
 		}
+		return w, nil
 	})
 	return done
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync"
 
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
 )
 
@@ -17,16 +17,18 @@ var errDoctorNotUnderstood = &probe.Error{
 // Installed is a real claude. It is asked about each distinct file once, however many workspaces share it.
 type Installed struct {
 	probe.Claude
-	answers sync.Map
+	answers task.Memo[asked, Answer]
+}
+
+// asked is a question apart from the place of its file.
+type asked struct {
+	text   string
+	doctor bool
 }
 
 // Ask starts claude on a copy of the file that has a canary among its deny rules.
 func (c *Installed) Ask(ctx context.Context, question Question) Answer {
-	type distinct struct {
-		text   string
-		doctor bool
-	}
-	ask := sync.OnceValue(func() Answer {
+	return c.answers.Get(asked{question.File.Text, question.Doctor}, func() Answer {
 		if question.Doctor {
 			return c.askDoctor(ctx, question.File.Root)
 		}
@@ -34,8 +36,6 @@ func (c *Installed) Ask(ctx context.Context, question Question) Answer {
 		accepted, err := c.Accepts(ctx, withDenyRule(question.File.Root, canary), canary)
 		return Answer{Accepted: accepted, Err: err}
 	})
-	first, _ := c.answers.LoadOrStore(distinct{question.File.Text, question.Doctor}, ask)
-	return first.(func() Answer)()
 }
 
 // askDoctor plants a malformed rule, so that a silent doctor is not taken for a content one.

@@ -28,21 +28,27 @@ type Group struct{ errgroup.Group }
 // Go starts work, once the group's limit allows.
 func (g *Group) Go(work func() error) { g.Group.Go(func() error { return Catch(work) }) }
 
-// Spread calls work for 0 to count-1, on as many cores as there are. The work has to catch its own panics.
-func Spread(count int, work func(i int)) {
+// Map returns work's result and error for each item. It works on as many at once as there are cores.
+func Map[Item, Result any](items []Item, work func(Item) (Result, error)) ([]Result, []error) {
+	results, errs := make([]Result, len(items)), make([]error, len(items))
 	var taken atomic.Int64
+	next := func() int { return int(taken.Add(1)) - 1 }
 	worker := func() {
-		for i := int(taken.Add(1)); i <= count; i = int(taken.Add(1)) {
-			work(i - 1)
+		for i := next(); i < len(items); i = next() {
+			errs[i] = Catch(func() (err error) {
+				results[i], err = work(items[i])
+				return err
+			})
 		}
 	}
-	// The caller is one of the workers, so a single piece of work wakes no other thread.
+	// The caller is one of the workers, so that a single item wakes no other thread.
 	var others sync.WaitGroup
-	for range min(count, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(len(items), runtime.GOMAXPROCS(0)) - 1 {
 		others.Go(worker)
 	}
 	worker()
 	others.Wait()
+	return results, errs
 }
 
 // Start begins work beside the caller, and returns the function that waits for its result.
@@ -57,4 +63,13 @@ func Start[T any](work func() (T, error)) (wait func() (T, error)) {
 		err := group.Wait()
 		return result, err
 	}
+}
+
+// Memo does the work for each key once, however many ask for it at the same time.
+type Memo[Key comparable, Result any] struct{ byKey sync.Map }
+
+// Get returns the result of the first work that was given for the key.
+func (m *Memo[Key, Result]) Get(key Key, work func() Result) Result {
+	first, _ := m.byKey.LoadOrStore(key, sync.OnceValue(work))
+	return first.(func() Result)()
 }
