@@ -10,6 +10,9 @@ import (
 
 // order takes the sequence of the rules for each tool that has both plain and negated ones. The last match wins.
 func (t *taker) order(file *settings.File) {
+	if !slices.ContainsFunc(file.Entries, (*settings.Entry).IsNegation) {
+		return
+	}
 	sequences := map[string][]string{}
 	for _, entry := range file.Entries {
 		if entry.IsPath() {

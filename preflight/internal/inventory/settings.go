@@ -18,6 +18,7 @@ func (t *taker) settings(file *settings.File) {
 	}
 	from := Item{File: file.File, Scope: file.Scope}
 	needsTrust := NeedsTrust(t.project, file)
+	t.Items = slices.Grow(t.Items, len(file.Entries)+len(file.Hooks))
 	for _, entry := range file.Entries {
 		item := from
 		item.Span = &entry.Node.Span

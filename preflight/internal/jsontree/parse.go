@@ -1,6 +1,7 @@
 package jsontree
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -71,7 +72,8 @@ type parser struct {
 }
 
 func parse(text string) (*Node, error) {
-	p := parser{text: text, dec: jsontext.NewDecoder(strings.NewReader(text),
+	// The decoder reads a Buffer in place, and any other reader in growing pieces.
+	p := parser{text: text, dec: jsontext.NewDecoder(bytes.NewBufferString(text),
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 	root, err := p.value()
 	var syntax *jsontext.SyntacticError

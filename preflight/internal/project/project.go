@@ -70,6 +70,9 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 }
 
 func (p *Project) addManaged() {
+	if source.IsAbsent(p.ManagedDir) {
+		return
+	}
 	p.add(settings.Managed, settings.Read, filepath.Join(p.ManagedDir, "managed-settings.json"))
 	dir := filepath.Join(p.ManagedDir, "managed-settings.d")
 	dropIns, unreadable := source.List(p.Root, dir)

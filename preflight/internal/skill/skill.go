@@ -56,15 +56,7 @@ func (s *Skill) CommandNames() []string {
 func Find(root string, dirs []string) ([]*Skill, error) {
 	f := finder{root: root, visited: map[string]bool{}}
 	for _, dir := range dirs {
-		folder := filepath.Join(dir, ".claude")
-		if len(f.list(folder, false)) == 0 {
-			continue
-		}
-		for _, entry := range f.list(filepath.Join(folder, "skills"), false) {
-			f.read(filepath.Join(folder, "skills", entry.Name(), "SKILL.md"), false)
-		}
-		f.walk(filepath.Join(folder, "commands"), false)
-		f.walk(filepath.Join(folder, "agents"), true)
+		f.claudeFolder(filepath.Join(dir, ".claude"))
 	}
 	switch {
 	case f.entries > maxEntries:
@@ -77,6 +69,9 @@ func Find(root string, dirs []string) ([]*Skill, error) {
 
 // FindAgents reads the agents in one folder and below it.
 func FindAgents(root, dir string) []*Skill {
+	if source.IsAbsent(dir) {
+		return nil
+	}
 	f := finder{root: root, visited: map[string]bool{}}
 	f.walk(dir, true)
 	return f.skills
@@ -102,11 +97,28 @@ func (f *finder) list(dir string, isAgent bool) []os.DirEntry {
 	return entries
 }
 
+// claudeFolder looks only into the parts that its listing has, which spares most projects every further call.
+func (f *finder) claudeFolder(dir string) {
+	parts := f.list(dir, false)
+	has := func(name string) bool {
+		// Some file systems ignore case.
+		return slices.ContainsFunc(parts, func(part os.DirEntry) bool { return strings.EqualFold(part.Name(), name) })
+	}
+	if has("skills") {
+		for _, entry := range f.list(filepath.Join(dir, "skills"), false) {
+			f.read(filepath.Join(dir, "skills", entry.Name(), "SKILL.md"), false)
+		}
+	}
+	if has("commands") {
+		f.walk(filepath.Join(dir, "commands"), false)
+	}
+	if has("agents") {
+		f.walk(filepath.Join(dir, "agents"), true)
+	}
+}
+
 // walk follows links, as claude does, but enters no folder twice.
 func (f *finder) walk(dir string, isAgent bool) {
-	if source.IsAbsent(dir) {
-		return
-	}
 	physical := source.Physical(dir)
 	if f.visited[physical] {
 		return

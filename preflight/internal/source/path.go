@@ -56,7 +56,7 @@ func IsDir(path string) bool {
 // IsAbsent reports whether there is certainly nothing at path.
 func IsAbsent(path string) bool {
 	_, err := os.Lstat(path)
-	return err != nil && Fault(path, err) == nil
+	return err != nil && Fault(filepath.Dir(path), err) == nil
 }
 
 // Upward returns the clean path and each of its parents, the nearest first.
