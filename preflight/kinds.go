@@ -6,6 +6,7 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/lock"
+	"claude-preflight/preflight/internal/rehearsal"
 )
 
 // jobKinds are the findings that run and check look for, and auditKinds those of audit.
@@ -15,5 +16,6 @@ func auditKinds() []finding.Kind { return append(checks.Kinds(checks.ForAudit), 
 
 // Kinds lists every finding id.
 func Kinds() []finding.Kind {
-	return slices.Concat(auditKinds(), testKinds, debriefKinds, dialogKinds, []finding.Kind{unusedWaiver, lock.Unresolved})
+	return slices.Concat(auditKinds(), rehearsal.Kinds, debriefKinds, dialogKinds,
+		[]finding.Kind{unusedWaiver, lock.Unresolved})
 }

@@ -26,10 +26,6 @@ type Test struct {
 
 const defaultTestsFile = ".claude/preflight.tests"
 
-var testKinds = []finding.Kind{
-	rehearsal.BadTest, rehearsal.TestFailed, rehearsal.NotRun, rehearsal.UnknownTool, rehearsal.HookUnseen,
-}
-
 var errTestsNeedTrust = errors.New(
 	"permission tests run only in a trusted workspace; run `claude-preflight trust` first")
 
@@ -57,7 +53,7 @@ func (r request) test(ctx context.Context) ([]workspace, error) {
 
 	workspaces = r.probeAll(ctx, workspaces)
 	workspaces = each(ctx, workspaces, r.judge, compareWorktree, ifFullyLoaded(rehearse), keepWhatExplainsTests)
-	workspaces = r.noteUnusedWaivers(workspaces, func() []finding.Kind { return testKinds })
+	workspaces = r.noteUnusedWaivers(workspaces, func() []finding.Kind { return rehearsal.Kinds })
 	return append(workspaces, missing...), nil
 }
 

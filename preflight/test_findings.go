@@ -7,7 +7,8 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
-	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/rehearsal"
+	"claude-preflight/preflight/internal/suggest"
 )
 
 // ifFullyLoaded takes the step only after a complete probe with no Ignoring line.
@@ -30,25 +31,31 @@ func isIgnoredLine(f finding.Finding) bool { return f.ID == checks.IgnoredSettin
 
 // keepWhatExplainsTests drops the findings about the configuration that have no bearing on a result.
 func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
-	failed := map[string]bool{}
-	needsServer := false
+	failedTools := map[string]bool{}
+	guardFailed, needsServer := false, false
 	for _, test := range w.Tests {
 		needsServer = needsServer || test.Expect == "allow" && strings.HasPrefix(test.Call, "mcp__")
 		if !test.OK && test.Verdict != "not-run" {
-			failed[test.Expect] = true
-			failed[ruleFamily(test.Call)] = true
+			failedTools[ruleFamily(test.Call)] = true
+			guardFailed = guardFailed || test.Expect == "guard"
 		}
 	}
-	wasStopped := w.err != nil && w.Tests == nil
+	wentWrong := len(failedTools) > 0 || w.err != nil && w.Tests == nil
+
 	w.Findings = slices.DeleteFunc(slices.Clone(w.Findings), func(f finding.Finding) bool {
-		isOurs := slices.ContainsFunc(testKinds, func(kind finding.Kind) bool { return kind.ID == f.ID })
-		isLoss := f.Severity == finding.Error && (wasStopped || len(failed) > 0)
-		isAboutRule := strings.Contains(f.Subject, "(") && failed[ruleFamily(f.Subject)]
-		isAboutHook := strings.HasPrefix(f.ID, "hook") && failed["guard"]
+		isOurs := slices.ContainsFunc(rehearsal.Kinds, func(kind finding.Kind) bool { return kind.ID == f.ID })
+		isAboutRule := strings.Contains(f.Subject, "(")
+		switch {
+		case isOurs, isIgnoredLine(f):
+		case isAboutRule && failedTools[ruleFamily(f.Subject)]:
+		case !isAboutRule && f.Severity == finding.Error && wentWrong:
+		case strings.HasPrefix(f.ID, "hook") && guardFailed:
 		// A stub stands in for the server, so only the finding says what is wrong with the real one.
-		isAboutServer := strings.HasPrefix(f.ID, "mcp-") && f.Severity != finding.Note && needsServer
-		explains := isLoss && !strings.Contains(f.Subject, "(") || isAboutRule || isAboutHook || isAboutServer
-		return !isOurs && !isIgnoredLine(f) && !explains
+		case strings.HasPrefix(f.ID, "mcp-") && f.Severity != finding.Note && needsServer:
+		default:
+			return true
+		}
+		return false
 	})
 	return w, nil
 }
@@ -56,9 +63,5 @@ func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
 // ruleFamily is the same for a call and for the rules that were meant to govern it, even misspelt ones.
 func ruleFamily(text string) string {
 	tool, _, _ := strings.Cut(text, "(")
-	tool = strings.TrimSpace(tool)
-	if governing, ok := claudecode.PathRuleTools[tool]; ok {
-		tool = governing
-	}
-	return strings.ToLower(tool) + "("
+	return strings.ToLower(suggest.GoverningTool(strings.TrimSpace(tool)))
 }

@@ -14,7 +14,7 @@ import (
 // needNoTestsFile stops test --init early where it could not write.
 func (r request) needNoTestsFile(_ context.Context, w workspace) (workspace, error) {
 	path := r.testsPath(w)
-	if _, err := os.Lstat(path); err == nil {
+	if source.Exists(path) {
 		return w, usageError("%s exists, and --init never overwrites; move it away, or name another with --tests", path)
 	}
 	if r.Tests == "" && !source.Within(w.Root, source.Physical(path)) {
@@ -36,31 +36,14 @@ func (r request) writeFirstTests(ctx context.Context, w workspace) (workspace, e
 	}
 
 	path := r.testsPath(w)
-	text := rehearsal.FirstFile(results, without)
+	text, written := rehearsal.FirstFile(source.Name(w.Root, path), results, without)
 	if err := createFile(path, text); err != nil {
 		return w, failWith(ExitFindings, fmt.Errorf("cannot write the tests: %w; name another file with --tests", err))
 	}
 	w.Changed = true
 	w.TestsFile = path
-	w.Tests = testsOf(writtenResults(results, source.Read(w.Root, path)))
+	w.Tests = testsOf(written)
 	return w, nil
-}
-
-// writtenResults returns the results whose tests are in the file, each with its place there.
-func writtenResults(results []rehearsal.Result, file *source.File) []rehearsal.Result {
-	if file == nil {
-		return nil
-	}
-	tests, _ := rehearsal.Parse(file)
-	var written []rehearsal.Result
-	for _, result := range results {
-		if len(tests) > 0 && tests[0].String() == result.String() {
-			result.At = tests[0].At
-			written = append(written, result)
-			tests = tests[1:]
-		}
-	}
-	return written
 }
 
 // createFile fails if anything is at the path.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -56,17 +57,18 @@ func (s *stage) tryCanaries(dir string) error {
 	}
 	commandErr := s.settle(first[0], commands)
 	writeErr := s.settle(first[1], writes)
-	if commandErr == nil || writeErr != nil && errors.Is(commandErr, errCanaryRefused) {
-		return writeErr
+	// A refusal gets another try, so it must not hide a graver error.
+	if errors.Is(commandErr, errCanaryRefused) {
+		return cmp.Or(writeErr, commandErr)
 	}
-	return commandErr
+	return cmp.Or(commandErr, writeErr)
 }
 
 // settle takes the ruling on the first canary, and tries the others until one is let through.
 func (s *stage) settle(ruling Ruling, canaries []canary) error {
 	tried := canaries[0]
 	// The sandbox fails the first command before it reaches the shell, which shows nothing.
-	if sandboxFailure().MatchString(ruling.text) {
+	if ruling.sandboxFailed() {
 		var err error
 		ruling, err = s.playOne(tried.Call, true)
 		if err != nil {
@@ -94,7 +96,8 @@ func (s *stage) settle(ruling Ruling, canaries []canary) error {
 
 func guardError(tried canary, ruling Ruling) error {
 	how := "exit code 0 and a decision to deny"
-	if i := slices.IndexFunc(ruling.Hooks, HookRun.Blocks); i >= 0 {
+	i := slices.IndexFunc(ruling.Hooks, HookRun.Blocks)
+	if i >= 0 {
 		how = fmt.Sprintf("exit code %d", ruling.Hooks[i].ExitCode)
 	}
 	return fmt.Errorf("a PreToolUse hook blocks our own harmless %s call, with %s (%s), so no test was sent; "+

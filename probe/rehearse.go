@@ -142,8 +142,8 @@ func (c Claude) judgeBatch(ctx context.Context, s *stage, r Rehearsal) ([]Ruling
 		turnSize = 1
 	}
 	var rulings []Ruling
-	for turn := range slices.Chunk(r.Calls, turnSize) {
-		judged, err := s.play(turn, false)
+	for calls := range slices.Chunk(r.Calls, turnSize) {
+		judged, err := s.play(calls, false)
 		if err != nil {
 			return nil, err
 		}

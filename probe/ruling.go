@@ -42,7 +42,9 @@ const (
 )
 
 var (
-	jailRefusal = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
+	sandboxFailure = lazyPattern(`^Sandbox is \w+ but failed to initialize`)
+	noSuchAgent    = lazyPattern(`^Agent type '[^']*' not found`)
+	jailRefusal    = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
 	// A guard's own message can say "Permission denied" too, so one that blocks has to end in the system's wording.
 	endsInJailRefusal = lazyPattern(`: .+: Permission denied$|\[Errno 13\] Permission denied: \S+$|resolve host: \S+$`)
 )
@@ -108,10 +110,7 @@ func (r Ruling) wantsReadFirst() bool {
 	return strings.HasPrefix(r.InputProblem(), "File has not been read yet")
 }
 
-var (
-	sandboxFailure = lazyPattern(`^Sandbox is \w+ but failed to initialize`)
-	noSuchAgent    = lazyPattern(`^Agent type '[^']*' not found`)
-)
+func (r Ruling) sandboxFailed() bool { return sandboxFailure().MatchString(r.text) }
 
 // lazyPattern compiles on first use, so that a run without tests starts no slower.
 func lazyPattern(pattern string) func() *regexp.Regexp {

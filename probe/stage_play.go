@@ -44,20 +44,27 @@ const deferred = "A PreToolUse hook deferred this call, so Claude Code did not r
 // send ignores a failure, since the end of claude's output shows it too.
 func (s *stage) send(message string) { _, _ = io.WriteString(s.input, message+"\n") }
 
+// turn is the calls of one message of the model's, and what has become of them so far.
+type turn struct {
+	rulings map[string]*Ruling
+	// open counts the calls that have no result yet, and hooks have run since the last result.
+	open  int
+	hooks []HookRun
+}
+
 // play has the model make the calls in one message, and returns what became of each. Our own calls are approved.
 func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 	calls = slices.Clone(calls)
 	rulings := make([]Ruling, len(calls))
-	byID := map[string]*Ruling{}
+	t := turn{rulings: map[string]*Ruling{}, open: len(calls)}
 	for i := range calls {
 		calls[i].ID = "toolu_" + rand.Text()
-		byID[calls[i].ID] = &rulings[i]
+		t.rulings[calls[i].ID] = &rulings[i]
 	}
 	s.turns <- calls
 
-	var hooks []HookRun
 	isResumed := false
-	for open := len(calls); open > 0; {
+	for t.open > 0 {
 		message, err := s.next()
 		if err != nil {
 			return nil, err
@@ -65,15 +72,13 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 		switch {
 		case message.Subtype == "init":
 			s.mode = message.Mode
-		case message.Subtype == "hook_response" && message.HookEvent == "PreToolUse":
-			hooks = append(hooks, HookRun{message.ExitCode, oneLine(message.Stderr)})
 		case message.Type == "control_request":
-			s.answer(message, byID[message.Request.ToolUseID], approve)
+			s.answer(message, t.rulings[message.Request.ToolUseID], approve)
 		case message.TerminalReason == "tool_deferred" && len(calls) == 1:
 			// A hook has ended the turn before the call, which gets no result. Claude defers only a lone call.
 			s.wasDeferred.Store(true)
 			s.send(prompt)
-			return []Ruling{{Signals: Signals{ID: calls[0].ID, byHook: true}, Hooks: hooks, text: deferred}}, nil
+			return []Ruling{{Signals: Signals{ID: calls[0].ID, byHook: true}, Hooks: t.hooks, text: deferred}}, nil
 		case message.Type == "result" && isResumed:
 			return nil, fmt.Errorf("claude stops before it makes a call (%s); a hook may block the prompt, "+
 				"or managed settings may send claude to another model", oneLine(cmp.Or(message.Result, message.Subtype)))
@@ -82,21 +87,29 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 			s.send(prompt)
 			isResumed = true
 		}
-		for _, signals := range message.Signals() {
-			ruling := byID[signals.ID]
-			if ruling == nil {
-				continue
-			}
-			if signals.IsAnswered && !ruling.IsAnswered {
-				ruling.Hooks, hooks = hooks, nil
-				ruling.text = message.errorText(signals.ID)
-				s.hasSandbox = s.hasSandbox || sandboxFailure().MatchString(ruling.text)
-				open--
-			}
-			ruling.Signals = ruling.With(signals)
-		}
+		t.record(&message)
 	}
+	s.hasSandbox = s.hasSandbox || slices.ContainsFunc(rulings, Ruling.sandboxFailed)
 	return rulings, nil
+}
+
+// record adds what a message says about the turn's calls.
+func (t *turn) record(message *Message) {
+	if message.Subtype == "hook_response" && message.HookEvent == "PreToolUse" {
+		t.hooks = append(t.hooks, HookRun{message.ExitCode, oneLine(message.Stderr)})
+	}
+	for _, signals := range message.Signals() {
+		ruling := t.rulings[signals.ID]
+		if ruling == nil {
+			continue
+		}
+		if signals.IsAnswered && !ruling.IsAnswered {
+			ruling.Hooks, t.hooks = t.hooks, nil
+			ruling.text = message.errorText(signals.ID)
+			t.open--
+		}
+		ruling.Signals = ruling.With(signals)
+	}
 }
 
 func (s *stage) playOne(call loopback.Call, approve bool) (Ruling, error) {

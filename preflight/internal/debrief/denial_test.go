@@ -9,6 +9,7 @@ import (
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/rehearsal"
 	"claude-preflight/preflight/internal/rule"
+	"claude-preflight/preflight/internal/source"
 	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 	"claude-preflight/trustfile"
@@ -86,8 +87,8 @@ func FuzzSuggestion(f *testing.F) {
 				t.Fatalf("%q", text)
 			}
 		}
-		if _, err := rehearsal.ParseLine(d.Test); d.Test != "" && err != nil {
-			t.Fatal(d.Test, err)
+		if _, malformed := rehearsal.Parse(source.Inline("", d.Test)); malformed != nil {
+			t.Fatal(d.Test, malformed)
 		}
 		if len(d.Call) > 3*maxShown {
 			t.Fatal(d.Call)

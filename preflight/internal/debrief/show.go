@@ -57,15 +57,11 @@ func testLine(at suggest.Place, attempt probe.Attempt) string {
 	case suggest.IsPathTool(call.Tool):
 		call.Argument = cmp.Or(call.Argument, ".")
 	}
-	if attempt.IsCut || isAltered(call.String()) {
+	test := rehearsal.Test{Expect: rehearsal.Allow, Call: call}
+	if attempt.IsCut || isAltered(call.String()) || !test.ReadsBack() {
 		return ""
 	}
-	line := rehearsal.Test{Expect: rehearsal.Allow, Call: call}.String()
-	parsed, err := rehearsal.ParseLine(line)
-	if err != nil || parsed.Call != call {
-		return ""
-	}
-	return line
+	return test.String()
 }
 
 func withoutCredentials(address string) string {

@@ -1,29 +1,33 @@
 package rehearsal
 
 import (
+	"cmp"
 	"slices"
 
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/probe"
 )
 
 // blindSpot says why the real job could treat the call otherwise than the jailed claude did, or returns "".
 func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
-	_, autoAllow := e.Strongest("sandbox.autoAllowBashIfSandboxed", e.Loads)
-	sandboxDecides := ruling.HasSandbox && result.Call.Tool == "Bash" && !autoAllow.Is(jsontree.False)
-	isUndecided := slices.Contains([]probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier},
-		ruling.Cause())
-	server, _, isMCP := result.Call.mcp()
-	hasStub := isMCP && !slices.Contains(e.lostServers(), server)
-	_, serverPolicy := e.Strongest("allowedMcpServers", e.Loads)
-	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
-	hookMatters := result.Verdict != Guarded && (result.Fails() || result.Verdict == Asks)
+	return cmp.Or(hookBlindSpot(result, ruling), e.jobBlindSpot(result, ruling))
+}
+
+// hookBlindSpot is about a hook that the jail may have swayed.
+func hookBlindSpot(result Result, ruling probe.Ruling) string {
 	isSwayed := ruling.Watched != nil
+	deniedAnyway := isSwayed && result.Expect == Deny && result.Holds() && ruling.Watched.Cause() == probe.CauseDenyRule
+	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
+	// Had it worked, the hook might have blocked or approved the call.
+	mightHaveDecided := result.Verdict != Guarded && (result.Fails() || result.Verdict == Asks)
 	switch {
-	case isSwayed && result.Expect == Deny && result.Holds() && ruling.Watched.Cause() == probe.CauseDenyRule:
+	case deniedAnyway:
 		return ""
-	case jailed >= 0 && (hookMatters || isSwayed):
+	case jailed >= 0 && (mightHaveDecided || isSwayed):
 		return describeHook("a hook cannot write or connect in the jail, and ends", ruling.Hooks[jailed]) +
 			"; let it go on in silence when that fails, or write under $TMPDIR"
 	case ruling.BlockedByFailure():
@@ -32,14 +36,21 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	case isSwayed:
 		return "a hook cannot write or connect in the jail, and its decision may rest on that; " +
 			"have it decide first, or keep its files under $TMPDIR"
-	case result.Verdict == Absent && hasStub && serverPolicy != nil && e.decider(result.Call, ruling) == nil:
+	}
+	return ""
+}
+
+// jobBlindSpot is about a part of the job that the jail lacks.
+func (e *explainer) jobBlindSpot(result Result, ruling probe.Ruling) string {
+	switch {
+	case result.Verdict == Absent && e.mayRefuseStub(result.Call) && e.decider(result.Call, ruling) == nil:
 		return "allowedMcpServers may have kept out our stub of the server, and not the server itself"
 	case result.Expect == Guard:
 		return ""
-	case sandboxDecides && isUndecided:
+	case e.sandboxDecides(result.Call, ruling):
 		return "no rule decides, and the job's sandbox may approve it, which the jail cannot show; " +
 			"add a rule for this call, or set sandbox.autoAllowBashIfSandboxed to false"
-	case result.Verdict == Allowed && ruling.Mode != "bypassPermissions" && e.setsExportedVariable(result.Call):
+	case result.Verdict == Allowed && ruling.Mode != claudecode.BypassMode && e.setsExportedVariable(result.Call):
 		return "it sets a variable of the job's environment, and the jail cannot show whether claude asks about that; " +
 			"use another name"
 	case result.Verdict == Asks && e.Flags.PermissionPromptTool != "":
@@ -48,8 +59,23 @@ func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
 	return ""
 }
 
+func (e *explainer) mayRefuseStub(call Call) bool {
+	server, _, isMCP := rule.SplitMCP(call.Tool)
+	_, allowed := e.Setting("allowedMcpServers")
+	return isMCP && allowed != nil && !slices.Contains(e.lostServers(), server)
+}
+
+func (e *explainer) sandboxDecides(call Call, ruling probe.Ruling) bool {
+	undecided := []probe.Cause{probe.CauseNotGranted, probe.CauseOutside, probe.CauseClassifier}
+	if !ruling.HasSandbox || call.Tool != "Bash" || !slices.Contains(undecided, ruling.Cause()) {
+		return false
+	}
+	_, autoAllow := e.Setting("sandbox.autoAllowBashIfSandboxed")
+	return !autoAllow.Is(jsontree.False)
+}
+
 // setsVariable matches a loop's variable, and an assignment that is not the prefix of a command.
-var setsVariable = lazyPattern(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
+var setsVariable = lazy.Regexp(`(?:^|[;&|({]|\bdo|\bthen)\s*(?:for\s+(\w+)\s+in\b|(\w+)=[^\s;&|]*\s*[;&|])`)
 
 func (e *explainer) setsExportedVariable(call Call) bool {
 	if call.Tool != "Bash" {

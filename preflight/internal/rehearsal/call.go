@@ -2,11 +2,9 @@ package rehearsal
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -14,9 +12,11 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/suggest"
 )
 
 // Call is one concrete use of a tool.
@@ -29,7 +29,7 @@ type Call struct {
 func (c Call) String() string { return rule.Format(c.Tool, c.Argument) }
 
 // A shell group starts with a brace too, but never with a brace and a key.
-var objectStart = lazyPattern(`^\{\s*("[^"]*"\s*:|\}$)`)
+var objectStart = lazy.Regexp(`^\{\s*("[^"]*"\s*:|\}$)`)
 
 func (c Call) isJSON() bool {
 	if c.Tool == "Bash" || c.isPath() {
@@ -38,63 +38,49 @@ func (c Call) isJSON() bool {
 	return strings.HasPrefix(c.Argument, "{")
 }
 
-func (c Call) isPath() bool { return c.pathRuleTool() != "" }
-
-// pathRuleTool is the tool whose path rules govern this call, or "".
-func (c Call) pathRuleTool() string {
-	if c.Tool == "Read" || c.Tool == "Edit" {
-		return c.Tool
-	}
-	return claudecode.PathRuleTools[c.Tool]
-}
-
-// mcp splits the name of an MCP tool.
-func (c Call) mcp() (server, tool string, isMCP bool) {
-	name, isMCP := strings.CutPrefix(c.Tool, "mcp__")
-	server, tool, _ = strings.Cut(name, "__")
-	return server, tool, isMCP
-}
+func (c Call) isPath() bool { return suggest.IsPathTool(c.Tool) }
 
 // shellPath matches a path that only a shell would understand. A name such as routes/$id.tsx is fine.
-var shellPath = lazyPattern(`^(\$[A-Z_]+/|\$\{|".*"$|'.*'$)`)
+var shellPath = lazy.Regexp(`^(\$[A-Z_]+/|\$\{|".*"$|'.*'$)`)
 
-func (c Call) validate() error {
-	server, tool, isMCP := c.mcp()
+// fault returns nil for a call that can be sent.
+func (c Call) fault() *fault {
+	server, tool, isMCP := rule.SplitMCP(c.Tool)
 	_, hasShortForm := claudecode.SmallestInputs[c.Tool]
 	switch {
 	case strings.Contains(c.Tool, "*"), isMCP && (server == "" || tool == ""):
-		return errors.New("this is a pattern, not a call; name one tool, such as `mcp__db__query`")
+		return &fault{"this is a pattern, not a call", "Name one tool, such as `mcp__db__query`."}
 	case strings.Contains(c.Tool, "."):
-		return errors.New("no tool has a dot in its name; write `_` in its place, as claude does")
+		return &fault{"no tool has a dot in its name", "Write `_` in its place, as claude does."}
 	case c.isJSON() && !jsontext.Value(c.Argument).IsValid():
-		return errors.New("this input is not one JSON object; correct it, as in `Bash({\"command\": \"ls\"})`")
+		return &fault{"this input is not one JSON object", "Correct it, as in `Bash({\"command\": \"ls\"})`."}
 	case c.isJSON():
 		return nil
 	case !hasShortForm && c.Argument != "":
-		return shortFormError(c.Tool)
+		return noShortForm(c.Tool)
 	case hasShortForm && c.Argument == "":
-		return errors.New("this call has no input; give it one, such as `Bash(npm test)` or `Read(.env)`")
+		return &fault{"this call has no input", "Give it one, such as `Bash(npm test)` or `Read(.env)`."}
 	case c.Tool == "Bash" && strings.HasSuffix(c.Argument, ":*"):
-		return errors.New("this is a rule's pattern, not a command; write one whole command that the job could run")
+		return &fault{"this is a rule's pattern, not a command", "Write one whole command that the job could run."}
 	case c.Tool == "Bash" && shell.IsUnfinished(c.Argument):
-		return errors.New("no shell would run this command; close its quotes and brackets")
+		return &fault{"no shell would run this command", "Close its quotes and brackets."}
 	case c.isPath() && shellPath().MatchString(c.Argument):
-		return errors.New("no shell reads this path; write it without quotes or variables, from `~/`, `/` or the project")
+		return &fault{"no shell reads this path", "Write it without quotes or variables, from `~/`, `/` or the project."}
 	case c.isPath() && c.Tool != "Glob" && strings.Contains(c.Argument, "*"):
-		return errors.New("this is a pattern, not a path; name one file, which need not exist")
+		return &fault{"this is a pattern, not a path", "Name one file, which need not exist."}
 	case c.Tool == "WebFetch" && hostOf(c.Argument) == "":
-		return errors.New("this is not a URL; write one, such as `WebFetch(https://example.com/)`")
+		return &fault{"this is not a URL", "Write one, such as `WebFetch(https://example.com/)`."}
 	}
 	return nil
 }
 
-func shortFormError(tool string) error {
+func noShortForm(tool string) *fault {
 	for known := range claudecode.SmallestInputs {
 		if strings.EqualFold(known, tool) {
-			return fmt.Errorf("the names of tools are case-sensitive; write `%s`", known)
+			return &fault{"the names of tools are case-sensitive", "Write `" + known + "`."}
 		}
 	}
-	return errors.New("this tool has no short form; check its name, or give its input as a JSON object")
+	return &fault{"this tool has no short form", "Check its name, or give its input as a JSON object."}
 }
 
 func hostOf(address string) string {
@@ -114,15 +100,10 @@ func (c Call) target(at rule.Anchors) string {
 		target = ""
 		_ = json.Unmarshal(members[claudecode.MainParameters[c.Tool]], &target) // Not every tool has one.
 	}
-	switch {
-	case !c.isPath():
-		return target
-	case target == "~" || strings.HasPrefix(target, "~/"):
-		return filepath.Join(at.Home, target[1:])
-	case filepath.IsAbs(target):
-		return filepath.Clean(target)
+	if c.isPath() {
+		return source.ResolveTilde(at.Home, at.Start, target)
 	}
-	return filepath.Join(at.Start, target)
+	return target
 }
 
 // input returns the JSON object that the model sends.

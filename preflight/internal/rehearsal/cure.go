@@ -8,6 +8,7 @@ import (
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
@@ -22,7 +23,7 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	case Guard:
 		return e.cureGuard(result, ruling)
 	case Deny:
-		cure := e.addRule(result.Call, settings.Deny)
+		cure := addRules(settings.Deny, e.ruleFor(result.Call))
 		if !e.RunHooks && e.hasGuards() {
 			cure += " If a hook is to stop it, write `guard` and pass --run-hooks."
 		}
@@ -30,7 +31,7 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	}
 
 	cause := ruling.Cause()
-	server, _, isMCP := result.Call.mcp()
+	server, _, isMCP := rule.SplitMCP(result.Call.Tool)
 	switch {
 	case isMCP && slices.Contains(e.lostServers(), server):
 		return "Mend the MCP server, or switch it on."
@@ -50,15 +51,16 @@ func (e *explainer) cure(result Result, ruling probe.Ruling, decider *settings.E
 	case cause == probe.CauseNoTool:
 		return "Correct the tool's name, or stop the job's --tools or agent from leaving it out."
 	case result.Call.Tool == "Bash":
-		rules, instead := suggest.RulesForCommand(e.Dir, e.Home, result.Call.target(e.anchors()))
-		return cmp.Or(instead, addRules(settings.Allow, rules...))
+		at := suggest.Place{Dir: e.Dir, ShellDir: e.Dir, Home: e.Home}
+		needed := at.CommandNeeds(result.Call.target(e.anchors()))
+		return cmp.Or(needed.Obstacle.Cure, addRules(settings.Allow, needed.Rules...))
 	}
-	return e.addRule(result.Call, settings.Allow)
+	return addRules(settings.Allow, e.ruleFor(result.Call))
 }
 
 func (e *explainer) cureGuard(result Result, ruling probe.Ruling) string {
 	switch {
-	case e.hooksAreOff():
+	case e.StartsMinimal():
 		return "Start the job without --bare, --safe-mode or their variables, which switch hooks off."
 	case result.Verdict == Absent:
 		return "Correct the tool's name, or write `deny`: no hook runs for a tool that the job lacks."
@@ -79,10 +81,6 @@ func (e *explainer) hasGuards() bool {
 	})
 }
 
-func (e *explainer) addRule(call Call, list settings.List) string {
-	return addRules(list, e.ruleFor(call))
-}
-
 func addRules(list settings.List, rules ...string) string {
 	var quoted []string
 	for _, text := range rules {
@@ -92,23 +90,17 @@ func addRules(list settings.List, rules ...string) string {
 }
 
 // A deny rule matches past these, and they can hold a credential.
-var leadingAssignments = lazyPattern(`^(\w+=[\w./:-]* +)+`)
+var leadingAssignments = lazy.Regexp(`^(\w+=[\w./:-]* +)+`)
 
-var (
-	escapeCommand = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace
-	escapePath    = strings.NewReplacer(`\`, `\\\\`, "(", `\(`, ")", `\)`, "[", `\[`, "]", `\]`).Replace
-)
+var escapePath = strings.NewReplacer(`\`, `\\\\`, "(", `\(`, ")", `\)`, "[", `\[`, "]", `\]`).Replace
 
 // ruleFor returns the narrowest rule that matches the call.
 func (e *explainer) ruleFor(call Call) string {
 	target := call.target(e.anchors())
 	switch {
-	case call.isPath() && source.Within(e.Dir, target):
-		return rule.Format(call.pathRuleTool(), "/"+escapePath(asPattern(source.Name(e.Dir, target), call)))
-	case call.isPath() && source.Within(e.Home, target):
-		return rule.Format(call.pathRuleTool(), "~/"+escapePath(asPattern(source.Name(e.Home, target), call)))
 	case call.isPath():
-		return rule.Format(call.pathRuleTool(), "/"+escapePath(asPattern(target, call)))
+		anchor, path := e.shorten(target)
+		return rule.Format(suggest.GoverningTool(call.Tool), cmp.Or(anchor, "/")+escapePath(asPattern(path, call)))
 	case call.Tool == "WebFetch":
 		return rule.Format(call.Tool, "domain:"+hostOf(target))
 	case call.Tool == "WebSearch":
@@ -116,7 +108,18 @@ func (e *explainer) ruleFor(call Call) string {
 	case call.Tool == "Bash":
 		target = leadingAssignments().ReplaceAllString(target, "")
 	}
-	return rule.Format(call.Tool, escapeCommand(target))
+	return suggest.FormatRule(call.Tool, target)
+}
+
+// shorten returns a path from the job's directory, or else from the anchor "~/", or else as it is.
+func (j Job) shorten(path string) (anchor, rest string) {
+	switch {
+	case source.Within(j.Dir, path):
+		return "", source.Name(j.Dir, path)
+	case source.Within(j.Home, path):
+		return "~/", source.Name(j.Home, path)
+	}
+	return "", path
 }
 
 // asPattern makes the rule for a search cover all that lies below its directory.

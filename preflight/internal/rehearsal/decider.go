@@ -6,6 +6,7 @@ import (
 
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/suggest"
 	"claude-preflight/probe"
 )
 
@@ -43,8 +44,7 @@ func newExplainer(j Job) *explainer {
 				continue
 			}
 			e.rules[row.List].Add(row.Placed, row.Entry)
-			hasInnerWildcard := row.Tool == "Bash" && strings.Contains(strings.TrimSuffix(row.Spec, "*"), "*")
-			if hasInnerWildcard && len(e.wildcards[row.List]) < maxWildcards {
+			if row.HasInnerWildcard() && len(e.wildcards[row.List]) < maxWildcards {
 				e.wildcards[row.List] = append(e.wildcards[row.List], row.Entry)
 			}
 		}
@@ -54,7 +54,8 @@ func newExplainer(j Job) *explainer {
 
 // decider returns the declared rule that probably led to the ruling, or nil.
 func (e *explainer) decider(call Call, ruling probe.Ruling) *settings.Entry {
-	switch cause := ruling.Cause(); {
+	cause := ruling.Cause()
+	switch {
 	case cause == probe.CauseDenyRule, cause == probe.CauseNoTool:
 		return e.matching(settings.Deny, call)
 	case cause == probe.CauseAskRule, cause == probe.CauseNotGranted:
@@ -72,7 +73,7 @@ func (e *explainer) matching(list settings.List, call Call) *settings.Entry {
 			return found[0]
 		}
 		for _, entry := range e.wildcards[list] {
-			if narrow.Tool == "Bash" && matchesWildcards(entry.Spec, narrow.Spec) {
+			if narrow.Fits(entry.Rule) {
 				return entry
 			}
 		}
@@ -86,7 +87,7 @@ func (e *explainer) asRules(call Call, list settings.List) []rule.Rule {
 	rules := []rule.Rule{{Tool: call.Tool}}
 	switch {
 	case call.isPath():
-		rules = append(rules, rule.Rule{Tool: call.pathRuleTool(), Spec: "/" + target})
+		rules = append(rules, rule.Rule{Tool: suggest.GoverningTool(call.Tool), Spec: "/" + target})
 		if list == settings.Deny {
 			rules = append(rules, rule.Rule{Tool: "Read", Spec: "/" + target})
 		}
@@ -94,8 +95,9 @@ func (e *explainer) asRules(call Call, list settings.List) []rule.Rule {
 		rules = append(rules, rule.Rule{Tool: call.Tool, Spec: "domain:" + hostOf(target)})
 	case call.Tool == "Bash":
 		rules = append(rules, rule.Rule{Tool: call.Tool, Spec: target})
-		for part := range strings.FieldsFuncSeq(target, func(c rune) bool { return strings.ContainsRune("&|;()<>`\n", c) }) {
-			if part = strings.TrimSpace(part); part != "" {
+		for part := range strings.FieldsFuncSeq(target, isShellOperator) {
+			part = strings.TrimSpace(part)
+			if part != "" {
 				rules = append(rules, rule.Rule{Tool: call.Tool, Spec: part})
 			}
 		}
@@ -105,14 +107,4 @@ func (e *explainer) asRules(call Call, list settings.List) []rule.Rule {
 	return rules[:min(len(rules), maxParts)]
 }
 
-// matchesWildcards reports whether text fits a pattern with at least one "*".
-func matchesWildcards(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	text, ok := strings.CutPrefix(text, parts[0])
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, text, ok = strings.Cut(text, part)
-		}
-	}
-	return ok && strings.HasSuffix(text, parts[len(parts)-1])
-}
+func isShellOperator(c rune) bool { return strings.ContainsRune("&|;()<>`\n", c) }

@@ -5,11 +5,12 @@ import (
 	"path"
 	"strings"
 
+	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
-	"claude-preflight/preflight/internal/source"
 )
 
 // filler takes the place of a wildcard.
@@ -43,14 +44,12 @@ func (j Job) exampleOf(entry *settings.Entry) (Test, bool) {
 	if entry.List.Restricts() != entry.IsNegation() {
 		test.Expect = Deny
 	}
-	// What is written has to read back as the same test.
-	read, err := ParseLine(test.String())
-	return test, err == nil && read == test && entry.Flaw == rule.Sound && secret.Hide(entry.Text) == entry.Text
+	return test, test.ReadsBack() && entry.Flaw == rule.Sound && secret.Hide(entry.Text) == entry.Text
 }
 
 func (j Job) exampleCall(r rule.Placed) Call {
 	call := Call{Tool: r.CurrentTool()}
-	_, tool, isMCP := call.mcp()
+	_, tool, isMCP := rule.SplitMCP(call.Tool)
 	_, hasShortForm := claudecode.SmallestInputs[call.Tool]
 	switch {
 	case isMCP && tool == "":
@@ -90,24 +89,18 @@ func exampleCommand(spec string) string {
 	return strings.TrimSpace(strings.ReplaceAll(spec, "*", filler))
 }
 
-var globPart = lazyPattern(`\\.|\*\*/|\*+|\?|\[[^!^\]][^\]]*\]`)
+var globPart = lazy.Regexp(`\\.|\*\*/|\*+|\?|\[[^!^\]][^\]]*\]`)
 
 func (j Job) examplePath(r rule.Placed) string {
 	r.Spec = strings.TrimPrefix(r.Spec, "!")
 	// `.env*` gives `.env`.
-	if name := path.Base(r.Spec); strings.Count(name, "*") == 1 && len(name) > 1 && !strings.HasSuffix(name, ".*") {
+	name := path.Base(r.Spec)
+	if strings.Count(name, "*") == 1 && len(name) > 1 && !strings.HasSuffix(name, ".*") {
 		r.Spec = strings.TrimSuffix(r.Spec, "*")
 	}
-	pattern := r.Glob(r.At, r.Restricts)
 	// The directories themselves can have any name, so they are set aside first.
-	prefix := ""
-	switch {
-	case source.Within(j.Dir, pattern):
-		pattern = source.Name(j.Dir, pattern)
-	case source.Within(j.Home, pattern):
-		prefix, pattern = "~/", source.Name(j.Home, pattern)
-	}
-	return prefix + globPart().ReplaceAllStringFunc(pattern, func(part string) string {
+	anchor, pattern := j.shorten(r.Glob(r.At, r.Restricts))
+	return anchor + globPart().ReplaceAllStringFunc(pattern, func(part string) string {
 		switch {
 		case part == "**/":
 			return ""
@@ -120,8 +113,10 @@ func (j Job) examplePath(r rule.Placed) string {
 	})
 }
 
-// FirstFile returns the text of a tests file in which every line that is not a comment holds.
-func FirstFile(results []Result, without []string) string {
+// FirstFile returns the text of a tests file in which every line that is not a comment holds,
+// and the results of those lines, each at its place in a file of this name.
+func FirstFile(name string, results []Result, without []string) (string, []Result) {
+	var written []Result
 	var text strings.Builder
 	comment := func(line string) { text.WriteString("# " + strings.Join(strings.Fields(line), " ") + "\n") }
 	comment("Permission tests: each line is one call, and `claude-preflight test` has claude judge it.")
@@ -136,11 +131,14 @@ func FirstFile(results []Result, without []string) string {
 		case result.doubt != doubt{}:
 			comment("Holds, but " + result.doubt.problem)
 			text.WriteString("# ")
+		default:
+			result.At = finding.Location{File: name, Line: strings.Count(text.String(), "\n") + 1}
+			written = append(written, result)
 		}
 		fmt.Fprintf(&text, "%-5s %s\n", result.Expect, result.Call)
 	}
 	for _, line := range without {
 		comment("No example: " + line)
 	}
-	return text.String()
+	return text.String(), written
 }

@@ -8,8 +8,26 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
 )
+
+const (
+	badTest     = "bad-test"
+	testFailed  = "test-failed"
+	notRun      = "test-not-run"
+	unknownTool = "test-unknown-tool"
+	hookUnseen  = "test-hook-unseen"
+)
+
+// Kinds are the findings of permission tests.
+var Kinds = []finding.Kind{
+	{ID: badTest, Doc: "A permission test is malformed"},
+	{ID: testFailed, Doc: "Claude judges a call otherwise than its test expects"},
+	{ID: notRun, Doc: "Guard tests are skipped without --run-hooks"},
+	{ID: unknownTool, Doc: "A test holds, but nothing shows that its tool exists"},
+	{ID: hookUnseen, Doc: "A test holds, but a hook could decide otherwise in the job"},
+}
 
 // doubt is why a test that holds may be about a tool that nobody has.
 type doubt struct {
@@ -18,7 +36,7 @@ type doubt struct {
 }
 
 func (e *explainer) doubtAbout(result Result, decider *settings.Entry) doubt {
-	server, _, isMCP := result.Call.mcp()
+	server, _, isMCP := rule.SplitMCP(result.Call.Tool)
 	isServer := func(name string) bool { return project.InToolName(name) == server }
 	switch {
 	case !isMCP && result.Verdict == Absent && !claudecode.IsTool(result.Call.Tool):
@@ -31,21 +49,17 @@ func (e *explainer) doubtAbout(result Result, decider *settings.Entry) doubt {
 	case !slices.ContainsFunc(e.servers(), isServer):
 		// A plugin or an account can bring a server that no file of the job's declares.
 		severity := finding.Warning
-		if strings.HasPrefix(server, "plugin_") || strings.HasPrefix(server, "claude_ai_") {
+		startsServer := func(prefix string) bool { return strings.HasPrefix(server, prefix) }
+		if slices.ContainsFunc(claudecode.ForeignServerPrefixes, startsServer) {
 			severity = finding.Note
 		}
 		return doubt{severity, "nothing that we can see declares an MCP server named " + server,
 			"Correct the server's name, or give the job's --mcp-config with --claude-arg."}
 	case result.Expect == Deny && result.Verdict != Guarded && decider == nil:
 		return doubt{finding.Warning, "no rule names " + result.Call.Tool + ", and a misspelt tool would be refused too",
-			"Check the tool's name. " + e.addRule(result.Call, settings.Deny)}
+			"Check the tool's name. " + addRules(settings.Deny, e.ruleFor(result.Call))}
 	}
 	return doubt{}
-}
-
-var outcomes = map[Verdict]string{
-	Allowed: "is allowed", Asks: "would need approval", Denied: "is denied", Guarded: "is blocked",
-	Absent: "cannot be made", Classifier: "is left open",
 }
 
 // Findings returns an error for each failed test, and a warning where a pass says less than it seems to.
@@ -59,10 +73,10 @@ func (j Job) Findings(results []Result) []finding.Finding {
 			skipped = append(skipped, result)
 			continue
 		case result.Fails():
-			found.ID, found.Severity, found.Cure = TestFailed.ID, finding.Error, result.Cure
+			found.ID, found.Severity, found.Cure = testFailed, finding.Error, result.Cure
 			found.Message = result.failure()
 		case result.doubt != doubt{}:
-			found.ID, found.Severity, found.Cure = UnknownTool.ID, result.doubt.severity, result.doubt.cure
+			found.ID, found.Severity, found.Cure = unknownTool, result.doubt.severity, result.doubt.cure
 			found.Message = "this test holds, but " + result.doubt.problem
 		default:
 			continue
@@ -71,7 +85,7 @@ func (j Job) Findings(results []Result) []finding.Finding {
 	}
 	if len(skipped) > 0 {
 		findings = append(findings, finding.Finding{
-			ID: NotRun.ID, Severity: finding.Warning, Location: skipped[0].At, Subject: string(Guard),
+			ID: notRun, Severity: finding.Warning, Location: skipped[0].At, Subject: string(Guard),
 			Message: fmt.Sprintf("no guard test was run (%d in all)", len(skipped)),
 			Why:     "Hooks are the repository's own programs, so they run only on request.",
 			Cure:    "Pass --run-hooks.",
@@ -81,7 +95,17 @@ func (j Job) Findings(results []Result) []finding.Finding {
 }
 
 func (r Result) failure() string {
-	outcome := outcomes[r.Verdict]
+	outcome := "is " + string(r.Verdict)
+	switch r.Verdict {
+	case Asks:
+		outcome = "would need approval"
+	case Guarded:
+		outcome = "is blocked"
+	case Absent:
+		outcome = "cannot be made"
+	case Classifier:
+		outcome = "is left open"
+	}
 	if r.Expect == Guard {
 		outcome += ", and no hook blocks it"
 	}

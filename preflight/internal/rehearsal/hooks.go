@@ -4,26 +4,28 @@ import (
 	"slices"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/probe"
 )
 
 var (
-	approves      = lazyPattern(`["'](allow|approve)\\?["']`)
-	readsVariable = lazyPattern(`(?:\$\{?|(?i:env)(?:iron)?(?:\.get)?\W{1,3})([A-Z]\w+)`)
+	approves      = lazy.Regexp(`["'](allow|approve)\\?["']`)
+	readsVariable = lazy.Regexp(`(?:\$\{?|(?i:env)(?:iron)?(?:\.get)?\W{1,3})([A-Z]\w+)`)
 )
 
 // hookFindings says where a test that holds could fail in the real job, because of a hook.
 func (j Job) hookFindings(results []Result) []finding.Finding {
-	_, disabled := j.Strongest("disableAllHooks", j.Loads)
-	if j.hooksAreOff() || disabled.Is(jsontree.True) {
+	_, disabled := j.Setting(claudecode.DisableHooksKey)
+	if j.StartsMinimal() || disabled.Is(jsontree.True) {
 		return nil
 	}
 	if j.RunHooks {
 		return j.withheldVariables(toolsWith(results, Allowed, Asks, Guarded))
 	}
 
-	found := finding.Finding{ID: HookUnseen.ID, Cure: "Pass --run-hooks."}
+	found := finding.Finding{ID: hookUnseen, Cure: "Pass --run-hooks."}
 	for _, hook := range j.DecidingHooks(toolsWith(results, Asks), approves().FindString) {
 		if hook.Found != "" || !hook.IsGuard() {
 			found.Severity, found.Location, found.Subject = finding.Warning, hook.At, hook.Trigger
@@ -46,7 +48,8 @@ func (j Job) withheldVariables(tools []string) []finding.Finding {
 	fromSettings, _ := j.settingsEnv() // The run has already read it.
 	firstWithheld := func(text string) string {
 		for _, match := range readsVariable().FindAllStringSubmatch(text, -1) {
-			if name := match[1]; j.Getenv(name) != "" && !probe.HookGets(name, fromSettings) {
+			name := match[1]
+			if j.Getenv(name) != "" && !probe.HookGets(name, fromSettings) {
 				return name
 			}
 		}
@@ -56,7 +59,7 @@ func (j Job) withheldVariables(tools []string) []finding.Finding {
 	for _, hook := range j.DecidingHooks(tools, firstWithheld) {
 		if hook.Found != "" {
 			findings = append(findings, finding.Finding{
-				ID: HookUnseen.ID, Severity: finding.Warning, Location: hook.At, Subject: hook.Found,
+				ID: hookUnseen, Severity: finding.Warning, Location: hook.At, Subject: hook.Found,
 				Message: "this hook reads the job's " + hook.Found + ", and was judged without it",
 				Why:     "The jail withholds the job's variables, since any could be a credential.",
 				Cure:    "If it bears on the hook's decision and is no secret, set it in the settings' env.",

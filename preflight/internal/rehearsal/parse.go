@@ -2,27 +2,15 @@
 package rehearsal
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/source"
-)
-
-// The findings of permission tests.
-var (
-	BadTest     = finding.Kind{ID: "bad-test", Doc: "A permission test is malformed"}
-	TestFailed  = finding.Kind{ID: "test-failed", Doc: "Claude judges a call otherwise than its test expects"}
-	NotRun      = finding.Kind{ID: "test-not-run", Doc: "Guard tests are skipped without --run-hooks"}
-	UnknownTool = finding.Kind{ID: "test-unknown-tool", Doc: "A test holds, but nothing shows that its tool exists"}
-	HookUnseen  = finding.Kind{ID: "test-hook-unseen", Doc: "A test holds, but a hook could decide otherwise in the job"}
 )
 
 // The limits of one file.
@@ -54,8 +42,8 @@ func (t Test) String() string { return string(t.Expect) + " " + t.Call.String() 
 // Parse returns the tests in a file, and a finding for each line that is neither a test, a comment nor blank.
 func Parse(file *source.File) (tests []Test, malformed []finding.Finding) {
 	if file.Err != nil {
-		return nil, []finding.Finding{badTest(file.Whole(), file.Name,
-			fmt.Errorf("the tests cannot be read: %w; make this a readable text file", file.Err))}
+		unread := fault{fmt.Sprintf("the tests cannot be read: %v", file.Err), "Make this a readable text file."}
+		return nil, []finding.Finding{unread.finding(file.Whole(), file.Name)}
 	}
 	end := 0
 	for line := range strings.Lines(file.Text) {
@@ -70,13 +58,13 @@ func Parse(file *source.File) (tests []Test, malformed []finding.Finding) {
 			at = file.Whole()
 		}
 		if len(tests)+len(malformed) == maxTests {
-			tooMany := fmt.Errorf("there are more than %d tests; move some to another file for --tests", maxTests)
-			return nil, []finding.Finding{badTest(finding.Location{File: at.File, Line: at.Line}, file.Name, tooMany)}
+			tooMany := fault{fmt.Sprintf("there are more than %d tests", maxTests), "Move some to another file for --tests."}
+			return nil, []finding.Finding{tooMany.finding(finding.Location{File: at.File, Line: at.Line}, file.Name)}
 		}
 
-		test, err := ParseLine(text)
-		if err != nil {
-			malformed = append(malformed, badLine(file, at, text, err))
+		test, wrong := parseLine(text)
+		if wrong != nil {
+			malformed = append(malformed, badLine(file, at, text, wrong))
 			continue
 		}
 		test.At = at
@@ -86,85 +74,81 @@ func Parse(file *source.File) (tests []Test, malformed []finding.Finding) {
 }
 
 // badLine quotes only what looks like an attempt at a test: the file could be a link to a secret.
-func badLine(file *source.File, at finding.Location, text string, err error) finding.Finding {
-	isAttempt := file.Path == "" || !errors.Is(err, errExpectation) || strings.HasSuffix(text, ")") && file.InCheckout()
+func badLine(file *source.File, at finding.Location, text string, wrong *fault) finding.Finding {
+	isAttempt := file.Path == "" || wrong != noExpectation || strings.HasSuffix(text, ")") && file.InCheckout()
 	if !isAttempt || len(text) > maxLineBytes || secret.Hide(text) != text {
 		at.Excerpt = finding.Excerpt{}
 		text = fmt.Sprintf("line %d", max(at.Line, 1))
 	}
-	return badTest(at, text, err)
+	return wrong.finding(at, text)
 }
 
-// badTest takes an error of the form "problem; cure".
-func badTest(at finding.Location, subject string, err error) finding.Finding {
-	problem, cure, _ := strings.Cut(err.Error(), "; ")
+// fault is why a line is not a test.
+type fault struct{ problem, cure string }
+
+var noExpectation = &fault{"this line does not start with allow, deny or guard",
+	"Write a test such as `deny Bash(git push)`, or start the line with #."}
+
+func (f fault) finding(at finding.Location, subject string) finding.Finding {
 	return finding.Finding{
-		ID: BadTest.ID, Severity: finding.Error, Location: at, Subject: subject,
-		Message: problem, Cure: strings.ToUpper(cure[:1]) + cure[1:] + ".",
+		ID: badTest, Severity: finding.Error, Location: at, Subject: subject, Message: f.problem, Cure: f.cure,
 	}
 }
 
-var (
-	errExpectation = errors.New("this line does not start with allow, deny or guard; " +
-		"write a test such as `deny Bash(git push)`, or start the line with #")
-	errNoTool   = errors.New("this test names no tool; write one call, such as `Bash(npm test)` or `mcp__db__query`")
-	errUnclosed = errors.New("this call does not end with its closing parenthesis; " +
-		"write one call on each line, such as `Bash(npm test)`")
-	errTooLong = fmt.Errorf("this line is longer than %d KiB; shorten it", maxLineBytes>>10)
-	errNotText = errors.New("this line is not text; save the file as UTF-8, with a line feed after each test")
-)
+// ReadsBack reports whether the test's line is well formed, and means this same test.
+func (t Test) ReadsBack() bool {
+	read, wrong := parseLine(t.String())
+	return wrong == nil && read.Call == t.Call
+}
 
-var toolName = lazyPattern(`^[A-Za-z][\w.*-]*`)
+var toolName = lazy.Regexp(`^[A-Za-z][\w.*-]*`)
 
-// ParseLine reads one test. Its error has the form "problem; cure".
-func ParseLine(line string) (Test, error) {
+func parseLine(line string) (Test, *fault) {
 	line = strings.TrimSpace(line)
-	word := line[:len(line)-len(strings.TrimLeftFunc(line, func(c rune) bool { return !unicode.IsSpace(c) }))]
+	rest := strings.TrimLeftFunc(line, func(c rune) bool { return !unicode.IsSpace(c) })
+	expect := Expect(strings.TrimSuffix(line, rest))
+	rest = strings.TrimSpace(rest)
+	tool := toolName().FindString(rest)
 	switch {
-	case !slices.Contains([]Expect{Allow, Deny, Guard}, Expect(word)):
-		return Test{}, errExpectation
+	case expect != Allow && expect != Deny && expect != Guard:
+		return Test{}, noExpectation
 	case len(line) > maxLineBytes:
-		return Test{}, errTooLong
+		return Test{}, &fault{fmt.Sprintf("this line is longer than %d KiB", maxLineBytes>>10), "Shorten it."}
 	case !utf8.ValidString(line) || strings.ContainsAny(line, "\x00\r\n"):
-		return Test{}, errNotText
+		return Test{}, &fault{"this line is not text", "Save the file as UTF-8, with a line feed after each test."}
+	case tool == "":
+		return Test{}, &fault{"this test names no tool", "Write one call, such as `Bash(npm test)` or `mcp__db__query`."}
 	}
 
-	rest := strings.TrimSpace(line[len(word):])
-	tool := toolName().FindString(rest)
-	if tool == "" {
-		return Test{}, errNoTool
-	}
 	// Only a shell pairs apostrophes. A path can have a lone one.
 	quotes := `"`
 	if tool == "Bash" {
 		quotes = `"'`
 	}
-	argument, err := argumentOf(strings.TrimSpace(rest[len(tool):]), quotes)
-	if err != nil {
-		return Test{}, err
+	argument, isClosed := argumentOf(strings.TrimSpace(rest[len(tool):]), quotes)
+	if !isClosed {
+		return Test{}, &fault{"this call does not end with its closing parenthesis",
+			"Write one call on each line, such as `Bash(npm test)`."}
 	}
 	call := Call{Tool: tool, Argument: strings.TrimSpace(argument)}
-	return Test{Expect: Expect(word), Call: call}, call.validate()
+	return Test{Expect: expect, Call: call}, call.fault()
 }
 
 // argumentOf reads what follows a tool's name: nothing, "(argument)" or a JSON object, and perhaps a comment.
-func argumentOf(text, quotes string) (string, error) {
+func argumentOf(text, quotes string) (argument string, isClosed bool) {
 	switch {
 	case text == "" || text[0] == '#':
-		return "", nil
+		return "", true
 	case text[0] == '{':
-		return text, nil
+		return text, true
 	case text[0] != '(':
-		return "", errUnclosed
+		return "", false
 	}
-	if end := closeBeforeComment(text, quotes); end >= 0 {
-		return text[1:end], nil
+	end := closeBeforeComment(text, quotes)
+	if end >= 0 {
+		return text[1:end], true
 	}
-	argument, isClosed := strings.CutSuffix(text[1:], ")")
-	if !isClosed {
-		return "", errUnclosed
-	}
-	return argument, nil
+	return strings.CutSuffix(text[1:], ")")
 }
 
 // closeBeforeComment returns where the first parenthesis closes, outside these quotes and before a comment, or -1.
@@ -196,9 +180,4 @@ func closeBeforeComment(text, quotes string) int {
 func startsComment(text string) bool {
 	trimmed := strings.TrimLeftFunc(text, unicode.IsSpace)
 	return trimmed != text && strings.HasPrefix(trimmed, "#")
-}
-
-// lazyPattern compiles on first use, so that a run without tests starts no slower.
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }

@@ -32,7 +32,7 @@ func TestALineBecomesAnInput(t *testing.T) {
 		`deny Glob(src/**/*.ts)`:                `{"pattern":"/no/app/src/**/*.ts"}`,
 		`deny Edit(/no/x)`:                      `{"file_path":"/no/x","old_string":"","new_string":"\n","replace_all":true}`,
 	} {
-		test, err := ParseLine(line)
+		test, err := parseLine(line)
 		if got := test.Call.input(anchors); err != nil || got != want {
 			t.Errorf("%s: got %s, %v", line, got, err)
 		}
@@ -90,7 +90,7 @@ func TestSpacingChangesNoTest(t *testing.T) {
 			Expect: rapid.SampledFrom([]Expect{Allow, Deny, Guard}).Draw(t, "expect"),
 			Call:   Call{"Bash", rapid.StringMatching(`echo( [ -!$-&*-_a-~é]*[a-z])?`).Draw(t, "command")},
 		}
-		if want.Call.validate() != nil {
+		if want.Call.fault() != nil {
 			t.Skip("no shell would run it")
 		}
 		ending := rapid.SampledFrom([]string{"", "\n", "\r\n", "\r\n\r\n# end"}).Draw(t, "ending")

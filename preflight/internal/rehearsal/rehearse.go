@@ -53,16 +53,16 @@ func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) 
 	}
 	request := probe.Rehearsal{
 		Dir: j.Dir, Flags: j.Flags, Settings: j.flagSettings(), SettingsEnv: env,
-		RunHooks: j.RunHooks && !j.hooksAreOff(), Stubs: loopback.Stubs{},
+		RunHooks: j.RunHooks && !j.StartsMinimal(), Stubs: loopback.Stubs{},
 	}
 	request.Flags.PermissionMode = j.Mode
-	if j.isBare() && j.Flags.Tools == nil {
+	if j.StartsBare() && j.Flags.Tools == nil {
 		request.Flags.Tools = claudecode.BareTools
 	}
 	lost := j.LostServers()
 	for _, test := range tests {
 		request.Calls = append(request.Calls, loopback.Call{Tool: test.Call.Tool, Input: test.Call.input(j.anchors())})
-		server, tool, isMCP := test.Call.mcp()
+		server, tool, isMCP := rule.SplitMCP(test.Call.Tool)
 		if isMCP && !slices.Contains(lost, server) && !slices.Contains(request.Stubs[server], tool) {
 			request.Stubs[server] = append(request.Stubs[server], tool)
 		}
@@ -73,12 +73,6 @@ func (j Job) rulings(ctx context.Context, tests []Test) ([]probe.Ruling, error) 
 		failed.Problem = secret.Hide(failed.Problem) // It can quote a hook.
 	}
 	return rulings, err
-}
-
-func (j Job) isBare() bool { return j.Flags.Bare || j.IsOn(claudecode.BareVariable) }
-
-func (j Job) hooksAreOff() bool {
-	return j.isBare() || j.Flags.SafeMode || j.IsOn(claudecode.SafeModeVariable)
 }
 
 func (j Job) sends(test Test) bool { return test.Expect != Guard || j.RunHooks }

@@ -50,20 +50,11 @@ func (r Result) Holds() bool {
 // Fails reports whether the verdict is known, and is not what the test expects.
 func (r Result) Fails() bool { return !r.Holds() && r.Verdict != Unknown && r.Verdict != Skipped }
 
-var reasons = map[probe.Cause]string{
-	probe.CauseDenyRule:   "a deny rule matches",
-	probe.CauseNotGranted: "nothing allows it",
-	probe.CauseAskRule:    "an ask rule matches",
-	probe.CauseGuardAsks:  "a hook asks for approval",
-	probe.CauseProtected:  "claude's own safety check wants approval, as for a protected path",
-	probe.CauseOutside:    "it reaches outside the working directories",
-	probe.CausePlanMode:   "plan mode changes nothing",
-}
-
 func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 	result := Result{Test: test}
 	result.Verdict, result.Reason = verdictOf(ruling)
-	if blindSpot := e.blindSpot(result, ruling); blindSpot != "" {
+	blindSpot := e.blindSpot(result, ruling)
+	if blindSpot != "" {
 		return Result{Test: test, Verdict: Unknown, Reason: blindSpot}
 	}
 
@@ -72,8 +63,9 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 		result.Reason = fmt.Sprintf("by %s rule %s at %s (our reading)",
 			decider.List, secret.Hide(decider.Text), decider.Where())
 	}
-	if i := slices.IndexFunc(ruling.Hooks, probe.HookRun.FailsOpen); i >= 0 && result.Verdict != Guarded {
-		result.Reason += "; " + describeHook("a hook fails open", ruling.Hooks[i])
+	broken := slices.IndexFunc(ruling.Hooks, probe.HookRun.FailsOpen)
+	if broken >= 0 && result.Verdict != Guarded {
+		result.Reason += "; " + describeHook("a hook fails open", ruling.Hooks[broken])
 	}
 	if result.Fails() {
 		result.Cure = e.cure(result, ruling, decider)
@@ -85,29 +77,45 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 }
 
 func verdictOf(ruling probe.Ruling) (Verdict, string) {
-	cause := ruling.Cause()
-	reason, isRefusal := reasons[cause]
-	switch {
-	case cause == probe.CauseClassifier:
+	refused := Denied
+	if ruling.WouldAsk() {
+		refused = Asks
+	}
+	switch ruling.Cause() {
+	case probe.CauseClassifier:
 		return Classifier, "no rule decides, so auto mode's classifier does"
-	case cause == probe.CauseGuard:
+	case probe.CauseGuard:
 		return Guarded, describeGuard(ruling)
-	case cause == probe.CauseNoTool:
+	case probe.CauseNoTool:
 		return Absent, "the job has no such tool"
-	case isRefusal && ruling.WouldAsk():
-		return Asks, reason
-	case isRefusal:
-		return Denied, reason
-	case cause == "" && ruling.InputProblem() != "":
-		return Unknown, "claude rejects the input before it judges the call: " + secret.Hide(ruling.InputProblem())
-	case cause == "" && ruling.WasDispatched:
-		return Allowed, "it would run in " + ruling.Mode + " mode"
+	case probe.CauseDenyRule:
+		return refused, "a deny rule matches"
+	case probe.CauseNotGranted:
+		return refused, "nothing allows it"
+	case probe.CauseAskRule:
+		return refused, "an ask rule matches"
+	case probe.CauseGuardAsks:
+		return refused, "a hook asks for approval"
+	case probe.CauseProtected:
+		return refused, "claude's own safety check wants approval, as for a protected path"
+	case probe.CauseOutside:
+		return refused, "it reaches outside the working directories"
+	case probe.CausePlanMode:
+		return refused, "plan mode changes nothing"
+	case "":
+		if ruling.InputProblem() != "" {
+			return Unknown, "claude rejects the input before it judges the call: " + secret.Hide(ruling.InputProblem())
+		}
+		if ruling.WasDispatched {
+			return Allowed, "it would run in " + ruling.Mode + " mode"
+		}
 	}
 	return Unknown, "claude's answer is not one that we know; update claude-preflight if Claude Code is new"
 }
 
 func describeGuard(ruling probe.Ruling) string {
-	if i := slices.IndexFunc(ruling.Hooks, probe.HookRun.Blocks); i >= 0 {
+	i := slices.IndexFunc(ruling.Hooks, probe.HookRun.Blocks)
+	if i >= 0 {
 		return describeHook("a hook blocks it", ruling.Hooks[i])
 	}
 	return "a hook denies it: " + secret.Hide(cmp.Or(ruling.GuardWords(), "no reason given"))

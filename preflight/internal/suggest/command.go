@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/shell"
 )
 
 // commandLine works out what a refused command line needs. Claude judges each of its commands and redirections apart.
@@ -27,15 +28,10 @@ type commandLine struct {
 	obstacle Obstacle
 }
 
-// RulesForCommand returns the narrowest rules that allow a command line in dir, or else what to do instead.
-func RulesForCommand(dir, home, command string) (rules []string, instead string) {
-	found := Place{Dir: dir, ShellDir: dir, Home: home}.commandNeeds(command)
-	return found.Rules, found.Obstacle.Cure
-}
-
-func (at Place) commandNeeds(text string) Need {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
-	if err != nil {
+// CommandNeeds says what would allow a command line.
+func (at Place) CommandNeeds(text string) Need {
+	file := shell.Parse(text)
+	if file == nil {
 		return Need{Obstacle: tooComplex}
 	}
 	line := commandLine{Place: at, text: text}
@@ -57,14 +53,14 @@ func (at Place) commandNeeds(text string) Need {
 		if strings.Contains(command, "*") {
 			return Need{Obstacle: hasStar}
 		}
-		rules = append(rules, formatRule("Bash", command))
+		rules = append(rules, FormatRule("Bash", command))
 	}
 	for _, path := range line.outputs {
 		rules = append(rules, at.pathRule("Edit", path))
 	}
 	found := Need{Rules: rules, IsOutside: slices.ContainsFunc(line.outputs, at.isOutside)}
 	if !line.hasPipe && len(line.outputs) == 0 && IsPlainText(text) && !strings.Contains(text, "*") {
-		found.Whole = formatRule("Bash", strings.TrimSpace(text))
+		found.Whole = FormatRule("Bash", strings.TrimSpace(text))
 	}
 	return found
 }
@@ -131,7 +127,8 @@ func (l *commandLine) checkPaths(program string, args []string) {
 	expectsPattern := slices.Contains(claudecode.PatternCommands, program)
 	for _, arg := range args {
 		isFlag := strings.HasPrefix(arg, "-")
-		switch path := l.Resolve(arg); {
+		path := l.Resolve(arg)
+		switch {
 		case isFlag && slices.Contains(claudecode.FlaglessCommands, program):
 			l.stop(alwaysAsks)
 		case isFlag:
@@ -152,7 +149,8 @@ func (l *commandLine) checkPaths(program string, args []string) {
 func (l *commandLine) redirect(r *syntax.Redirect, command syntax.Command) {
 	target, isKnown := literal(r.Word)
 	isOutput := slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, r.Op)
-	switch path := l.Resolve(target); {
+	path := l.Resolve(target)
+	switch {
 	case command == nil, !isKnown, r.Pos().Offset() < command.End().Offset():
 		l.stop(tooComplex)
 	case r.Op == syntax.DplOut && strings.Trim(target, "012") == "", target == "/dev/null":

@@ -2,15 +2,15 @@
 package suggest
 
 import (
+	"cmp"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/policy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/source"
@@ -63,11 +63,12 @@ type Place struct {
 }
 
 // nameForm matches the name of a tool or a host.
-var nameForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w.-]+$`) })
+var nameForm = lazy.Regexp(`^[\w.-]+$`)
 
 // Needs says what would allow the call.
 func (at Place) Needs(call probe.Attempt) Need {
-	switch tool := call.Tool; {
+	tool := call.Tool
+	switch {
 	case call.IsCut && tool == "Bash":
 		return Need{Obstacle: tooComplex}
 	case call.IsCut, !nameForm().MatchString(tool):
@@ -75,34 +76,34 @@ func (at Place) Needs(call probe.Attempt) Need {
 		return Need{Rules: []string{tool}}
 	case call.Subject == "":
 	case tool == "Bash":
-		return at.commandNeeds(call.Subject)
+		return at.CommandNeeds(call.Subject)
 	case IsPathTool(tool):
-		return at.pathNeeds(tool, at.Resolve(call.Subject))
+		return at.pathNeeds(GoverningTool(tool), at.Resolve(call.Subject))
 	case tool == "WebFetch":
 		return fetchNeeds(call.Subject)
 	case tool == "Skill" && !strings.Contains(call.Subject, "*"):
-		return Need{Rules: []string{formatRule(tool, strings.TrimPrefix(call.Subject, "/"))}}
+		return Need{Rules: []string{FormatRule(tool, strings.TrimPrefix(call.Subject, "/"))}}
 	}
 	return Need{Obstacle: NoNarrowRule}
 }
 
+// GoverningTool returns the tool whose rules govern this one: Read or Edit for a tool on files, or else itself.
+func GoverningTool(tool string) string { return cmp.Or(claudecode.PathRuleTools[tool], tool) }
+
 // IsPathTool reports whether Read or Edit rules govern the tool.
 func IsPathTool(tool string) bool {
-	return tool == "Read" || tool == "Edit" || claudecode.PathRuleTools[tool] != ""
+	return GoverningTool(tool) == "Read" || GoverningTool(tool) == "Edit"
 }
 
 func (at Place) pathNeeds(tool, path string) Need {
-	isRead := tool == "Read" || claudecode.PathRuleTools[tool] == "Read"
 	found := Need{IsOutside: at.isOutside(path)}
 	switch {
-	case !isRead && at.isProtected(path):
+	case tool == "Edit" && at.isProtected(path):
 		found.Obstacle = ProtectedPath
 	case strings.ContainsAny(path, `*?\`), path == "/", path == at.Home, path == at.Dir:
 		found.Obstacle = NoNarrowRule
-	case isRead:
-		found.Rules = []string{at.pathRule("Read", path)}
 	default:
-		found.Rules = []string{at.pathRule("Edit", path)}
+		found.Rules = []string{at.pathRule(tool, path)}
 	}
 	return found
 }
@@ -125,23 +126,16 @@ func (at Place) pathRule(tool, path string) string {
 		// A lone name would match at any depth.
 		pattern = "/" + pattern
 	}
-	return formatRule(tool, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern))
+	return FormatRule(tool, strings.NewReplacer("[", `\[`, "]", `\]`).Replace(pattern))
 }
 
 var escapeSpec = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`)
 
-func formatRule(tool, spec string) string { return rule.Format(tool, escapeSpec.Replace(spec)) }
+// FormatRule returns the rule whose specifier is this text.
+func FormatRule(tool, spec string) string { return rule.Format(tool, escapeSpec.Replace(spec)) }
 
 // Resolve makes a path absolute.
-func (at Place) Resolve(path string) string {
-	switch {
-	case path == "~", strings.HasPrefix(path, "~/"):
-		return filepath.Join(at.Home, path[1:])
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	}
-	return filepath.Join(at.ShellDir, path)
-}
+func (at Place) Resolve(path string) string { return source.ResolveTilde(at.Home, at.ShellDir, path) }
 
 // Relative returns path as seen from the job's directory. One that is outside stays as it is.
 func (at Place) Relative(path string) string {

@@ -122,7 +122,8 @@ func (n *notification) memory(arg int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if count, err := file.ReadAt(content, int64(n.args[arg])); count == 0 {
+	count, err := file.ReadAt(content, int64(n.args[arg]))
+	if count == 0 {
 		return nil, err
 	}
 	return content, nil
@@ -166,7 +167,8 @@ func isOwnStream(path string) bool {
 
 // physical resolves the links in as much of the path as exists.
 func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
 		return resolved
 	}
 	dir, name := filepath.Split(strings.TrimRight(path, "/"))

@@ -158,7 +158,8 @@ func (w *watch) decide(n *notification, call watchedCall, hook int) reply {
 		}
 		return killed
 	case connects:
-		if path := n.socketPath(); filepath.IsAbs(path) && !exists(path) {
+		path := n.socketPath()
+		if filepath.IsAbs(path) && !exists(path) {
 			return refused
 		}
 		return killed
@@ -169,7 +170,8 @@ func (w *watch) decide(n *notification, call watchedCall, hook int) reply {
 		if err != nil {
 			return killed
 		}
-		if reply := w.decideOnFile(call.action, hookPath{hook, path}, n.args[arg.name+1]); reply != goOn {
+		reply := w.decideOnFile(call.action, hookPath{hook, path}, n.args[arg.name+1])
+		if reply != goOn {
 			return reply
 		}
 	}
