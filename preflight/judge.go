@@ -9,6 +9,8 @@ import (
 	"claude-preflight/preflight/internal/checks"
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/ledger"
+	"claude-preflight/preflight/internal/project"
+	"claude-preflight/preflight/internal/task"
 )
 
 // judgement is what the checks make of a workspace.
@@ -24,6 +26,9 @@ func (r request) judge(ctx context.Context, w workspace) (workspace, error) {
 	judged := w.judgement(ctx)
 	w.Mode = judged.mode
 	w.Rules = judged.rules
+	if w.proof != nil {
+		judged.findings = checks.WithWarnings(judged.findings, w.proof.Warnings)
+	}
 	return r.withFindings(w, judged.findings...), judged.err
 }
 
@@ -42,6 +47,26 @@ func (w workspace) judgement(ctx context.Context) judgement {
 	return judged
 }
 
+// judgeAhead runs the checks while claude starts, as if it will load every rule. The function that it returns
+// waits for them. It gives their judgement if the real proof has that very ledger, and otherwise nil.
+func judgeAhead(
+	ctx context.Context, w workspace, p *project.Project, version func() (string, error),
+) func(*ledger.Proof) *judgement {
+	flawless := ledger.Flawless(p.Files)
+	w.proof = &proof{Proof: ledger.Proof{Ledger: flawless}}
+	wait := task.Start(func() (_ judgement, err error) {
+		w.ClaudeVersion, err = version()
+		return w.judgement(ctx), err
+	})
+	return func(proven *ledger.Proof) *judgement {
+		judged, err := wait()
+		if err != nil || proven == nil || !proven.Equal(flawless) {
+			return nil
+		}
+		return &judged
+	}
+}
+
 func (w workspace) checkInput(ctx context.Context) (*checks.Input, error) {
 	p, err := w.project()
 	if err != nil {
@@ -51,7 +76,7 @@ func (w workspace) checkInput(ctx context.Context) (*checks.Input, error) {
 	if w.proof == nil {
 		return checks.JobInput(ctx, p, ledger.Assume(p.Files), version), nil
 	}
-	return checks.JobInput(ctx, p, w.proof.ledger, version), nil
+	return checks.JobInput(ctx, p, w.proof.Ledger, version), nil
 }
 
 // pastLimits fails if the checks did not get to see everything.

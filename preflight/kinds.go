@@ -10,9 +10,13 @@ import (
 )
 
 // jobKinds are the findings that run and check look for, and auditKinds those of audit.
-func jobKinds() []finding.Kind { return append(checks.Kinds(checks.ForJob), lock.Drift) }
+func jobKinds() []finding.Kind {
+	return append(checks.Kinds(checks.ForJob), checks.ClaudeWarning, lock.Drift)
+}
 
-func auditKinds() []finding.Kind { return append(checks.Kinds(checks.ForAudit), lock.Drift) }
+func auditKinds() []finding.Kind {
+	return append(checks.Kinds(checks.ForAudit), checks.ClaudeWarning, lock.Drift)
+}
 
 // Kinds lists every finding id.
 func Kinds() []finding.Kind {

@@ -13,14 +13,13 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/job"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/task"
 	"claude-preflight/probe"
 )
 
 // proof is what one complete probe showed, and the claude that gave it.
 type proof struct {
+	ledger.Proof
 	claude probe.Claude
-	ledger *ledger.Ledger
 	// judged is nil unless the checks have run on this very ledger already.
 	judged *judgement
 }
@@ -61,36 +60,25 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 
-	// While claude starts, run the checks on the answer that a sound workspace gets.
-	flawless := ledger.Flawless(p.Files)
-	supposed := w
-	ifFlawless := task.Start(func() (judgement, error) {
-		supposed.ClaudeVersion, _ = claude.version() // A failure is reported below.
-		supposed.proof = &proof{claude: claude.Claude, ledger: flawless}
-		return supposed.judgement(ctx), nil
-	})
-
+	judgementOf := judgeAhead(ctx, w, p, claude.version)
 	started := time.Now()
 	request := probe.Request{Dir: w.Dir, Flags: flagsToProbe(p, claude.version), Masked: masked}
-	accounts, err := ledger.Prove(ctx, claude.Installed, request, p.Files)
+	proven, err := ledger.Prove(ctx, claude.Installed, request, p.Files)
 	r.Log.Debug().Str("dir", w.Dir).Dur("ms", time.Since(started)).Err(err).Msg("probed")
 	if failed, ok := errors.AsType[*probe.Error](err); ok && failed.Killed {
 		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)
 	}
 
-	judged, judgeErr := ifFlawless()
+	judged := judgementOf(proven)
 	version, versionErr := claude.version()
 	w.ClaudeVersion = version
 	// Without the version, the rules that depend on the release would be given the benefit of the doubt.
 	if err := cmp.Or(tooOld(version), err, versionErr); err != nil {
 		return w, err
 	}
-	w.proof = &proof{claude: claude.Claude, ledger: accounts}
-	if judgeErr == nil && accounts.Equal(flawless) {
-		w.proof.judged = &judged
-	}
+	w.proof = &proof{Proof: *proven, claude: claude.Claude, judged: judged}
 	w.Verified = true
-	w.IgnoredLines = accounts.Said.Ignored
+	w.IgnoredLines = proven.IgnoredLines
 	return w, nil
 }
 

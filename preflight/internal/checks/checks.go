@@ -35,7 +35,6 @@ var settingsChecks = []Check{
 	protectedPath,
 	shadowedAllow,
 	widenedAllow,
-	claudeWarning,
 	wrongScope,
 }
 

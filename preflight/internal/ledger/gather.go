@@ -23,7 +23,7 @@ type Claude interface {
 
 // Prove draws up the ledger from what claude loads. That takes one start, and more only
 // for a file that the first cannot speak for or to explain a loss.
-func Prove(ctx context.Context, claude Claude, request probe.Request, files []*settings.File) (*Ledger, error) {
+func Prove(ctx context.Context, claude Claude, request probe.Request, files []*settings.File) (*Proof, error) {
 	evidence := Evidence{Answers: map[Question]Answer{}}
 	request.Settings = flagPermissions(files)
 
@@ -40,9 +40,9 @@ func Prove(ctx context.Context, claude Claude, request probe.Request, files []*s
 	evidence.Directories = lookAtDirectories(files, request.Dir, result.Log.Directories)
 
 	for {
-		ledger, questions, err := Reconcile(files, evidence)
+		proof, questions, err := Reconcile(files, evidence)
 		if len(questions) == 0 {
-			return ledger, err
+			return proof, err
 		}
 		if err := askAll(ctx, claude, questions, evidence.Answers); err != nil {
 			return nil, err

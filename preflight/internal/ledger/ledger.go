@@ -61,15 +61,21 @@ type Ledger struct {
 	Accounts []*Account
 	// Said is nil unless claude was probed.
 	Said *Said
-	// Warnings and Ignored are the lines that it printed, each once.
-	Warnings, Ignored []Line
+	// Ignored are its "Ignoring" lines, each once.
+	Ignored []Line
 }
 
-// Said is what a probe showed besides the rules. The fields are those of [probe.Result] and its log.
-type Said struct {
-	Ignored                      []string
-	StartedInAuto, RefusedBypass bool
+// Proof is a ledger that rests on claude's answers.
+type Proof struct {
+	*Ledger
+	// IgnoredLines are the "Ignoring" lines as claude printed them.
+	IgnoredLines []string
+	// Warnings are its other lines, each once.
+	Warnings []Line
 }
+
+// Said is what [probe.Log] gives away about the permission mode.
+type Said struct{ StartedInAuto, RefusedBypass bool }
 
 func open(files []*settings.File) *Ledger {
 	l := &Ledger{}
@@ -101,7 +107,7 @@ func Assume(files []*settings.File) *Ledger {
 	return l
 }
 
-// Flawless is the ledger that a probe gives if claude loads every rule and has nothing to say.
+// Flawless is the ledger that a probe gives if claude loads every rule.
 // It is no evidence: use it only to get ahead with work that counts if the probe's ledger is [Ledger.Equal] to it.
 func Flawless(files []*settings.File) *Ledger {
 	l := open(files)

@@ -127,13 +127,27 @@ func TestRecordedAnswers(t *testing.T) {
 				claude, p := replay(t, version, name)
 				proven, err := prove(t, claude, p)
 				must(t, err)
-				if describe(proven) != c.proven {
-					t.Errorf("proven: %s\nwant:   %s", describe(proven), c.proven)
+				if describe(proven.Ledger) != c.proven {
+					t.Errorf("proven: %s\nwant:   %s", describe(proven.Ledger), c.proven)
 				}
 				if describe(ledger.Assume(p.Files)) != c.assumed {
 					t.Errorf("assumed: %s\nwant:    %s", describe(ledger.Assume(p.Files)), c.assumed)
 				}
 			})
+		}
+	}
+}
+
+func TestOnlyAWorkspaceThatLostNothingHasTheFlawlessLedger(t *testing.T) {
+	isSound := map[string]bool{"clean": true, "no rules": true, "policy": true, "respelt rules": true}
+	for _, version := range versions(t) {
+		for name := range cases {
+			claude, p := replay(t, version, name)
+			proven, err := prove(t, claude, p)
+			must(t, err)
+			if proven.Equal(ledger.Flawless(p.Files)) != isSound[name] {
+				t.Errorf("%s, %s: %s", version, name, describe(proven.Ledger))
+			}
 		}
 	}
 }
@@ -177,8 +191,8 @@ func TestARenamedToolIsNotCalledLost(t *testing.T) {
 	claude.Loaded["projectSettings deny"][2] = "Search"
 	proven, err := prove(t, claude, p)
 	must(t, err)
-	if describe(proven) != cases["respelt rules"].proven {
-		t.Fatal(describe(proven))
+	if describe(proven.Ledger) != cases["respelt rules"].proven {
+		t.Fatal(describe(proven.Ledger))
 	}
 }
 

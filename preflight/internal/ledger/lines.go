@@ -15,15 +15,15 @@ type Line struct {
 	Remark probe.Remark
 }
 
-// attachLines finds the entry that each of claude's messages is about.
-func (l *Ledger) attachLines(said probe.Result) {
+// withLines finds the entry that each of claude's messages is about.
+func (l *Ledger) withLines(said probe.Result) *Proof {
 	if len(said.Warnings)+len(said.Ignored) == 0 {
-		return
+		return &Proof{Ledger: l}
 	}
 	rows := l.Rows()
-	l.Warnings = linesAbout(rows, said.Warnings)
+	warnings := linesAbout(rows, said.Warnings)
 	unknownTools := map[string]bool{}
-	for _, line := range l.Warnings {
+	for _, line := range warnings {
 		if line.Remark.UnknownTool {
 			unknownTools[line.Row.Tool] = true
 		}
@@ -39,6 +39,7 @@ func (l *Ledger) attachLines(said probe.Result) {
 			line.Row.Refused = true
 		}
 	}
+	return &Proof{Ledger: l, IgnoredLines: said.Ignored, Warnings: warnings}
 }
 
 func linesAbout(rows []*Row, texts []string) []Line {

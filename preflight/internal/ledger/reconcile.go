@@ -56,10 +56,10 @@ type reading struct {
 }
 
 // Reconcile draws up the ledger from the evidence. If that does not suffice, it returns what to ask next instead.
-func Reconcile(files []*settings.File, evidence Evidence) (*Ledger, []Question, error) {
+func Reconcile(files []*settings.File, evidence Evidence) (*Proof, []Question, error) {
 	r := reading{Ledger: open(files), Evidence: evidence}
 	log := evidence.Probe.Log
-	r.Said = &Said{Ignored: evidence.Probe.Ignored, StartedInAuto: log.StartedInAuto, RefusedBypass: log.RefusedBypass}
+	r.Said = &Said{StartedInAuto: log.StartedInAuto, RefusedBypass: log.RefusedBypass}
 	r.pairing = pair(r.Accounts, log)
 	// Such a policy drops the rule that the probe planted too, so its own rules have to show instead.
 	r.isRulesOnly = !log.Understood
@@ -78,8 +78,7 @@ func Reconcile(files []*settings.File, evidence Evidence) (*Ledger, []Question, 
 	if err := r.settleRespelt(); err != nil {
 		return nil, nil, err
 	}
-	r.attachLines(evidence.Probe)
-	return r.Ledger, nil, nil
+	return r.withLines(evidence.Probe), nil, nil
 }
 
 func (r *reading) answer(question Question) Answer {
@@ -173,7 +172,7 @@ func (r *reading) hasUnpaired(a *Account) bool {
 
 // distrusts reports whether claude said that it holds back this list of this file.
 func (r *reading) distrusts(a *Account, list settings.List) bool {
-	return slices.ContainsFunc(r.Said.Ignored, func(line string) bool {
+	return slices.ContainsFunc(r.Probe.Ignored, func(line string) bool {
 		distrust, _ := probe.ParseDistrust(line)
 		return distrust.Drops(sources[a.Scope], list.Key())
 	})

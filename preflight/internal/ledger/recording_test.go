@@ -143,7 +143,7 @@ func (s scene) build(t *testing.T) (string, *project.Project) {
 	return root, p
 }
 
-func prove(t *testing.T, claude ledger.Claude, p *project.Project) (*ledger.Ledger, error) {
+func prove(t *testing.T, claude ledger.Claude, p *project.Project) (*ledger.Proof, error) {
 	t.Helper()
 	return ledger.Prove(t.Context(), claude, probe.Request{Dir: p.Dir, Flags: p.Flags}, p.Files)
 }
