@@ -40,7 +40,7 @@ func describeEnabled(_ context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 	counts := map[string]int{}
-	for _, item := range checks.HeldBack(p) {
+	for _, item := range inventory.HeldBack(p) {
 		counts[item.Kind]++
 	}
 	var parts []string

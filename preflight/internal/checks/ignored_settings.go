@@ -7,7 +7,6 @@ import (
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/inventory"
 	"claude-preflight/preflight/internal/ledger"
-	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/shell"
 	"claude-preflight/probe"
@@ -85,7 +84,7 @@ func findLeftOut(in *Input) (found []finding.Finding) {
 	if in.StartsMinimal() {
 		return nil
 	}
-	for _, item := range HeldBack(in.Project) {
+	for _, item := range inventory.HeldBack(in.Project) {
 		if item.IsRule() || item.Kind == inventory.Helper && in.Flags.StrictMCPConfig {
 			continue
 		}
@@ -96,13 +95,4 @@ func findLeftOut(in *Input) (found []finding.Finding) {
 		})
 	}
 	return found
-}
-
-// HeldBack returns the items that the job would use, but only with trust.
-func HeldBack(p *project.Project) []inventory.Item {
-	files := slices.DeleteFunc(slices.Clone(p.Files), func(file *settings.File) bool {
-		return !file.Scope.InRepository() || file.Unread()
-	})
-	items, _ := inventory.Declared(p, files) // Too many skills are reported with the checks.
-	return slices.DeleteFunc(items, func(item inventory.Item) bool { return !item.NeedsTrust || !p.Reads(item.Scope) })
 }

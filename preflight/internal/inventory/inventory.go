@@ -28,16 +28,24 @@ type Doubt struct {
 	Reason string
 }
 
-// Declared lists what the given settings files and the project's skills, agents and servers declare.
-// It is quick, since it searches no folders and reads no scripts.
-func Declared(p *project.Project, files []*settings.File) ([]Item, error) {
-	t, err := declared(p, files)
-	return t.Items, err
+// HeldBack lists what the job would use, but only with trust. Of the Markdown files only agents can hold any.
+func HeldBack(p *project.Project) []Item {
+	files := slices.DeleteFunc(slices.Clone(p.Files), func(file *settings.File) bool {
+		return !file.Scope.InRepository() || file.Unread()
+	})
+	var agents []*skill.Skill
+	for _, dir := range p.DirsToRoot() {
+		agents = append(agents, skill.FindAgents(p.Root, filepath.Join(dir, ".claude", "agents"))...)
+	}
+	items := declared(p, files, agents).Items
+	return slices.DeleteFunc(items, func(item Item) bool { return !item.NeedsTrust || !p.Reads(item.Scope) })
 }
 
-// Take adds to [Declared] the nested .claude folders, the files of plugins, and the scripts.
+// Take lists what the given settings files and the project's skills, agents and servers declare,
+// and with that the nested .claude folders, the files of plugins, and the scripts.
 func Take(ctx context.Context, p *project.Project, files []*settings.File) (Inventory, error) {
-	t, err := declared(p, files)
+	skills, err := p.Skills()
+	t := declared(p, files, skills)
 	if err != nil {
 		return t.Inventory, err
 	}
@@ -53,7 +61,8 @@ func Take(ctx context.Context, p *project.Project, files []*settings.File) (Inve
 	return t.Inventory, cmp.Or(err, tooMuch)
 }
 
-func declared(p *project.Project, files []*settings.File) (*taker, error) {
+// declared is quick, since it searches no folders and reads no scripts.
+func declared(p *project.Project, files []*settings.File, skills []*skill.Skill) *taker {
 	t := &taker{project: p, variables: map[string]string{}}
 	for _, file := range files {
 		t.settings(file)
@@ -61,7 +70,6 @@ func declared(p *project.Project, files []*settings.File) (*taker, error) {
 	for _, dir := range p.DirsToRoot() {
 		t.serverFile(dir)
 	}
-	skills, err := p.Skills()
 	for _, s := range skills {
 		t.skill(s)
 	}
@@ -71,7 +79,7 @@ func declared(p *project.Project, files []*settings.File) (*taker, error) {
 			t.plugin(plugin, dir == p.Dir) // Claude loads those of the start directory, once it has trust.
 		}
 	}
-	return t, err
+	return t
 }
 
 // NeedsTrust reports whether claude holds back the file's allow rules and directories until it has trust.
