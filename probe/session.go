@@ -41,8 +41,9 @@ const (
 	EndingUnfinished = "unfinished"
 	// FailureNoTurn is the [Session.Failure] of a job that reports success, though it never asked the model.
 	FailureNoTurn = "no_turn"
-	// FailureMaxTurns and FailureMaxBudget are those of a job that hit a limit.
-	FailureMaxTurns  = "error_max_turns"
+	// FailureMaxTurns is that of a job that reached --max-turns.
+	FailureMaxTurns = "error_max_turns"
+	// FailureMaxBudget is that of a job that reached --max-budget-usd.
 	FailureMaxBudget = "error_max_budget_usd"
 )
 

@@ -130,7 +130,7 @@ func (r Reader) find(id string) string {
 
 func (r Reader) projects() string { return filepath.Join(r.UserDir, "projects") }
 
-// entriesOf returns the paths in a directory. One that cannot be read is empty: its callers say that they found nothing.
+// entriesOf returns the paths in a directory, or none if it cannot be read. Its callers say that they found nothing.
 func entriesOf(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
