@@ -24,18 +24,20 @@ func (r request) checkHome(_ context.Context, w workspace) (workspace, error) {
 	if os.Geteuid() != 0 {
 		return w, nil
 	}
-	return w, r.foreignHomes.Get(homeAndConfig{w.job.Home, w.Config}, func() error {
-		return failWith(ExitRefused, r.accounts().ForeignHome(w.Config, w.job.Home))
+	home, config, env := w.job.Home, w.Config, r.Env
+	refusal := r.foreignHomes.Get(homeAndConfig{home, config}, func() error {
+		return accounts(env).ForeignHome(config, home)
 	})
+	return w, failWith(ExitRefused, refusal)
 }
 
-func (r request) accounts() gate.Accounts {
+func accounts(env []string) gate.Accounts {
 	passwd, _ := os.ReadFile("/etc/passwd") // An image can do without one.
 	return gate.Accounts{
 		ByHome:  gate.ParsePasswd(string(passwd)),
 		Lookup:  user.LookupId,
-		SudoUID: probe.Getenv(r.Env, "SUDO_UID"),
-		SudoGID: probe.Getenv(r.Env, "SUDO_GID"),
+		SudoUID: probe.Getenv(env, "SUDO_UID"),
+		SudoGID: probe.Getenv(env, "SUDO_GID"),
 	}
 }
 

@@ -57,7 +57,8 @@ func conclude(options Options, workspaces []workspace, stop error) (Report, erro
 	report := Report{Version: reportVersion, Command: options.Command, DryRun: options.DryRun}
 	errs := []error{stop}
 	var findings error
-	for _, w := range workspaces {
+	for i := range workspaces {
+		w := &workspaces[i]
 		if w.err != nil {
 			w.Error = w.err.Error()
 		}

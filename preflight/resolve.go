@@ -23,6 +23,7 @@ func (r request) resolveAll(ctx context.Context) ([]workspace, error) {
 // If all are missing, that is the error.
 func (r request) resolve(ctx context.Context) (found, missing []workspace, err error) {
 	places, errs := task.Map(r.Dirs, trustfile.Resolve)
+	found = make([]workspace, 0, len(places))
 	seen := map[string]bool{}
 	for i, place := range places {
 		if errs[i] != nil {

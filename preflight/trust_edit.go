@@ -91,7 +91,7 @@ func (r request) write(ctx context.Context, workspaces []workspace) ([]workspace
 	doneToSettings, err := r.apply(ctx, settings)
 	maps.Copy(done, doneToSettings)
 
-	var written []workspace
+	written := make([]workspace, 0, len(workspaces))
 	for _, w := range workspaces {
 		w = w.withChanges(done, w.job.Config, w.edits.Config)
 		w = w.withChanges(done, w.job.Config.UserSettings(), w.edits.Settings)
