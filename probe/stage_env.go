@@ -103,8 +103,8 @@ func pinnedVariables(url, scratch, shell string) map[string]string {
 		"TMPDIR": scratch, "CLAUDE_CODE_TMPDIR": scratch,
 		"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": "", scrubVariable: "",
 
-		// Python's cache is a write that no hook means to make.
-		"PYTHONDONTWRITEBYTECODE": "1",
+		// Python's cache and git's refreshed index are writes that no hook means to make.
+		"PYTHONDONTWRITEBYTECODE": "1", "GIT_OPTIONAL_LOCKS": "0",
 
 		// Claude asks its shell which variables are exported. With no answer it would refuse every command that sets one.
 		"CLAUDE_CODE_DISABLE_EXPORTED_VARIABLE_PROMPT": "1",

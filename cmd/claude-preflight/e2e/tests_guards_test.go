@@ -129,7 +129,7 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		{`exec 2>/dev/null; t=$(mktemp); setsid -w timeout 9 mv "$t" moved || exit 2`, "unknown"},
 		{`bash -c ': <>/dev/tcp/127.0.0.1/PORT' 2>/dev/null || exit 2`, "unknown"},
 		{"2>/dev/null echo >>log; exit 2", "guarded"},
-		{"exec 2>/dev/null; mkdir -p logs; whoami >logs/last; rm -f none; ls / >/dev/null; exit 2", "guarded"},
+		{"exec 2>/dev/null; mkdir -p logs; whoami >logs/last; rm -f none; git status >&2; exit 2", "guarded"},
 		{"echo x | tee -a log >/dev/null 2>&1; echo '" + denyDecision + "'", "guarded"},
 		{"2>/dev/null echo >>no/such/log || exit 2", "guarded"},
 		{`t=$(mktemp -d); echo x >"$t/a"; mv "$t/a" "$t/b"; grep -q x "$t/b" && rm -r "$t" && exit 2`, "guarded"},
