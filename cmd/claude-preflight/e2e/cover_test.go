@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -313,7 +312,11 @@ func TestAuditExcusesABuiltScriptHoweverManyGuardsRunIt(t *testing.T) {
 	t.Parallel()
 	m := onNewest(t)
 	m.Write(".gitignore", "built\n")
-	const group = `{"hooks": [{"type": "command", "command": "$CLAUDE_PROJECT_DIR/built/guard"}]}`
-	m.writeGroups("PreToolUse", slices.Repeat([]string{group}, 30))
+	const group = `{"hooks": [{"type": "command", "command": "$CLAUDE_PROJECT_DIR/built/guard%d"}]}`
+	var groups []string
+	for i := range 60 {
+		groups = append(groups, fmt.Sprintf(group, i/2))
+	}
+	m.writeGroups("PreToolUse", groups)
 	m.finds("audit")
 }

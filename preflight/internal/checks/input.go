@@ -81,7 +81,7 @@ func (in *Input) restricts(text string) bool {
 	return in.Policy.IsCovered(policy.NewEntry(file, settings.Ask, text))
 }
 
-const maxGitLookups = 20
+const maxGitLookups = 500
 
 // gitIgnoreLookup asks git about a limited number of names, since each answer costs a process.
 func gitIgnoreLookup(ctx context.Context, p *project.Project) func(name string) bool {

@@ -64,7 +64,7 @@ func (t *taker) setting(from Item, path string, node *jsontree.Node) {
 		}
 	case path == "hooks" && node.Is(jsontree.Object):
 		t.hooks(from, "", node)
-	case path == "permissions.defaultMode":
+	case path == claudecode.ModeKey:
 		t.mode(from, "defaultMode", node)
 	case slices.Contains(claudecode.HelperKeys, path):
 		from.Grants = true

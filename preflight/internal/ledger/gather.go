@@ -95,7 +95,7 @@ func flagPermissions(files []*settings.File) probe.Permissions {
 				*lists[entry.List] = append(*lists[entry.List], entry.Text)
 			}
 		}
-		mode := file.At("permissions.defaultMode").Str()
+		mode := file.At(claudecode.ModeKey).Str()
 		if slices.Contains(claudecode.SettingsModes, mode) {
 			permissions.DefaultMode = mode
 		}

@@ -42,7 +42,7 @@ var shapes = []shape{
 	{[]string{"permissions.additionalDirectories"}, "a list of strings", isStringList},
 	{claudecode.StringKeys, "a string", isString},
 	{claudecode.BooleanKeys, "true or false", isBoolean},
-	{[]string{"permissions.defaultMode"}, "one of " + strings.Join(claudecode.SettingsModes, ", "), isMode},
+	{[]string{claudecode.ModeKey}, "one of " + strings.Join(claudecode.SettingsModes, ", "), isMode},
 	{[]string{"permissions.disableBypassPermissionsMode"}, `"disable"`, isDisable},
 	{[]string{"cleanupPeriodDays"}, "a number above 0", isPositive},
 }
