@@ -129,7 +129,7 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		{`exec 2>/dev/null; t=$(mktemp); setsid -w timeout 9 mv "$t" moved || exit 2`, "unknown"},
 		{`bash -c ': <>/dev/tcp/127.0.0.1/PORT' 2>/dev/null || exit 2`, "unknown"},
 		{"2>/dev/null echo >>log; exit 2", "guarded"},
-		{"exec 2>/dev/null; mkdir -p logs; whoami >logs/last; rm -f none; git status >&2; exit 2", "guarded"},
+		{"exec 2>/dev/null; git status >&2; mkdir -p logs; whoami >logs/last; rm -f none; exit 2", "guarded"},
 		{"echo x | tee -a log >/dev/null 2>&1; echo '" + denyDecision + "'", "guarded"},
 		{"2>/dev/null echo >>no/such/log || exit 2", "guarded"},
 		{`t=$(mktemp -d); echo x >"$t/a"; mv "$t/a" "$t/b"; grep -q x "$t/b" && rm -r "$t" && exit 2`, "guarded"},
@@ -138,7 +138,7 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		calls, stubs := m.setUpMarkers(strings.TrimSpace(strings.Repeat("Bash(build @)\n", len(guards))))
 		model := modelFor(t, calls, stubs)
-		script := "#!/bin/sh\ninput=$(cat)\n2>/dev/null echo >>every-call\ncase $input in\n"
+		script := "#!/bin/sh\ninput=$(cat)\n2>/dev/null echo >>~/every-call\ncase $input in\n"
 		for i, guard := range guards {
 			script += fmt.Sprintf("*m%dx*) %s;;\n", i, guard.script)
 		}
