@@ -35,8 +35,14 @@ type Rehearsal struct {
 	watchHooks bool
 }
 
-// maxBatch bounds the calls of one claude, which gets slower with each.
-const maxBatch = 250
+// The calls of one claude. It gets slower with each, and starting another takes about as long as minBatch of them.
+const (
+	minBatch = 20
+	maxBatch = 250
+)
+
+// maxCores bounds the memory that is spent on speed.
+const maxCores = 4
 
 var (
 	errStageEnded = errors.New("claude ended before it had judged the tests; check that it starts by hand with " +
@@ -77,7 +83,11 @@ func (c Claude) Rehearse(ctx context.Context, r Rehearsal) ([]Ruling, error) {
 // judgeIn gives the group a stage for each batch. The rulings are filled in once the group is done.
 func (c Claude) judgeIn(ctx context.Context, group *errgroup.Group, r Rehearsal) []Ruling {
 	rulings := make([]Ruling, len(r.Calls))
-	for _, indexes := range batches(r.Calls) {
+	cores := min(runtime.GOMAXPROCS(0), maxCores)
+	if r.RunHooks {
+		cores /= 2 // The other judgement runs beside this one.
+	}
+	for _, indexes := range batches(r.Calls, cores) {
 		batch := r
 		batch.Calls = nil
 		for _, i := range indexes {
@@ -94,9 +104,9 @@ func (c Claude) judgeIn(ctx context.Context, group *errgroup.Group, r Rehearsal)
 	return rulings
 }
 
-// batches groups the calls that can share a claude. Any other tool could change the verdicts after it,
+// batches spreads the calls that can share a claude over the cores. Any other tool could change the verdicts after it,
 // as a skill's grant or plan mode does.
-func batches(calls []loopback.Call) [][]int {
+func batches(calls []loopback.Call, cores int) [][]int {
 	stateless := []string{"Bash", "Read", "Edit", "Write", "Grep", "Glob", "NotebookEdit", "WebFetch", "WebSearch"}
 	var shared []int
 	var alone [][]int
@@ -107,7 +117,9 @@ func batches(calls []loopback.Call) [][]int {
 			alone = append(alone, []int{i})
 		}
 	}
-	return append(slices.Collect(slices.Chunk(shared, maxBatch)), alone...)
+	parts := max(1, min(cores, len(shared)/minBatch))
+	size := min(len(shared)/parts+1, maxBatch)
+	return append(slices.Collect(slices.Chunk(shared, size)), alone...)
 }
 
 // onStage gives work a jailed claude, for no longer than the timeout.

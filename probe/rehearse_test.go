@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,12 +69,22 @@ func TestWithARealShellTheCommandCanaryStopsTheRehearsal(t *testing.T) {
 	onEachRelease(t, func(t *testing.T, claude Claude, dir string) { stopsAtCanary(t, claude, dir, "Bash") })
 }
 
+func TestManyCallsAreSpreadOverTheCores(t *testing.T) {
+	for count, want := range map[int]int{0: 0, 1: 1, 2*minBatch - 1: 1, 2 * minBatch: 2, 2 * maxBatch: 2, 1000: 4} {
+		calls := slices.Repeat([]loopback.Call{{Tool: "Read"}}, count)
+		got := batches(calls, 2)
+		if len(got) != want || len(slices.Concat(got...)) != count {
+			t.Errorf("%d calls: got %v", count, got)
+		}
+	}
+}
+
 func TestOnlyStatelessToolsShareAClaude(t *testing.T) {
 	calls := []loopback.Call{{Tool: "Bash"}, {Tool: "Skill"}, {Tool: "mcp__a__b"}, {Tool: "EnterPlanMode"}}
 	for range maxBatch {
 		calls = append(calls, loopback.Call{Tool: "Read"})
 	}
-	got := batches(calls)
+	got := batches(calls, 1)
 	if len(got) != 4 || len(got[0]) != maxBatch || len(got[1]) != 2 || got[2][0] != 1 || got[3][0] != 3 {
 		t.Fatalf("got %v", got)
 	}
