@@ -73,6 +73,7 @@ func (c Claude) Rehearse(ctx context.Context, r Rehearsal) ([]Ruling, error) {
 		return nil, err
 	}
 	for i, second := range watched {
+		rulings[i].HookWasKilled = second.HookWasKilled
 		if second.differsFrom(rulings[i]) {
 			rulings[i].Watched = &second
 		}

@@ -23,6 +23,8 @@ type Ruling struct {
 	// judged a second time, and Watched is that ruling if it differs. There a hook's writes seem to work, and one that
 	// reads them back, or needs a connection or anything else that the jail refuses, is killed before it can act on that.
 	Watched *Ruling
+	// HookWasKilled is true if that happened to one of Hooks, so that its real decision was not seen.
+	HookWasKilled bool
 
 	// text is the start of an error result.
 	text string

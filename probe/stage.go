@@ -31,6 +31,8 @@ type stage struct {
 
 	// wasDeferred tells the model that its last call will get no result.
 	wasDeferred atomic.Bool
+	// killedAHook is true if the watch has done so since the last ruling.
+	killedAHook atomic.Bool
 
 	mode       string
 	hasSandbox bool
@@ -86,6 +88,7 @@ func (s *stage) start(ctx context.Context, c Claude, r Rehearsal) error {
 	s.cmd.Cancel = func() error { return syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL) }
 
 	limits := jail.Limits{Scratch: filepath.Join(s.private, scratchDir), Port: s.server.Port, WatchHooks: r.watchHooks}
+	limits.OnKill = func() { s.killedAHook.Store(true) }
 	if !r.RunHooks && !isScript(c.Path) {
 		limits.Program = c.Path
 	}

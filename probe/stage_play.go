@@ -89,6 +89,10 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 		}
 		t.record(&message)
 	}
+	// Claude reports a killed hook like one that failed, and the watch does not know a hook's event.
+	if s.killedAHook.Swap(false) {
+		rulings[0].HookWasKilled = slices.ContainsFunc(rulings[0].Hooks, HookRun.FailsOpen)
+	}
 	s.hasSandbox = s.hasSandbox || slices.ContainsFunc(rulings, Ruling.sandboxFailed)
 	return rulings, nil
 }

@@ -201,6 +201,15 @@ func TestTestsSayWhereAHookCouldDecideOtherwise(t *testing.T) {
 		m.finds("test --run-hooks", "error test-failed")
 		equal(t, m.Permits(bash("mkdir a"), "go"), true)
 	})
+	onEachBuild(t, "needs what the jail refuses", func(t *testing.T, m machine) {
+		m.guardedBy(`exec 2>/dev/null; echo >>log; case $input in *"touch a"*) rm old && exit 2;; esac; true`,
+			"allow Bash(touch b)")
+		m.Write("old", "")
+		m.finds("test --run-hooks")
+		m.Write(testsFile, "allow Bash(touch a)")
+		m.finds("test --run-hooks", "warning test-hook-unseen")
+		equal(t, m.Permits(bash("touch a"), "go"), false)
+	})
 	onEachBuild(t, "reads a variable", func(t *testing.T, m machine) {
 		m.Env = append(m.Env, "STAGE=dev")
 		m.guardedBy(`case $STAGE:$HOME:$input in :*"touch a"*) exit 2;; esac`, "guard Bash(touch a)")

@@ -22,7 +22,7 @@ func (j Job) hookFindings(results []Result) []finding.Finding {
 		return nil
 	}
 	if j.RunHooks {
-		return j.withheldVariables(toolsWith(results, Allowed, Asks, Guarded))
+		return append(missedHooks(results), j.withheldVariables(toolsWith(results, Allowed, Asks, Guarded))...)
 	}
 
 	found := finding.Finding{ID: hookUnseen, Cure: "Pass --run-hooks."}
@@ -42,6 +42,21 @@ func (j Job) hookFindings(results []Result) []finding.Finding {
 		}
 	}
 	return nil
+}
+
+// missedHooks reports the tests for which a hook did not get to decide.
+func missedHooks(results []Result) (findings []finding.Finding) {
+	for _, result := range results {
+		if result.missedAHook {
+			findings = append(findings, finding.Finding{
+				ID: hookUnseen, Severity: finding.Warning, Location: result.At, Subject: result.String(),
+				Message: "this test holds, but a hook needs something that the jail refuses, and could decide otherwise",
+				Why:     "In the jail a hook has no network, and can change files only under $TMPDIR.",
+				Cure:    "Have the hook do without it. If it has no bearing on the decision, add --ignore " + hookUnseen + ".",
+			})
+		}
+	}
+	return findings
 }
 
 func (j Job) withheldVariables(tools []string) []finding.Finding {

@@ -34,6 +34,8 @@ type Result struct {
 	Cure string
 	// doubt is set if nothing shows that the tool exists.
 	doubt doubt
+	// missedAHook is true if a hook needs more than the jail gives, and its decision could change the verdict.
+	missedAHook bool
 }
 
 // Holds reports whether the verdict is what the test expects.
@@ -72,6 +74,7 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 	}
 	if result.Holds() {
 		result.doubt = e.doubtAbout(result, decider)
+		result.missedAHook = ruling.HookWasKilled && (result.Verdict == Allowed || result.Verdict == Asks)
 	}
 	return result
 }

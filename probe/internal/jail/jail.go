@@ -12,4 +12,6 @@ type Limits struct {
 	// WatchHooks keeps each session that the process starts from acting on a refusal of the jail's: such a session
 	// is told that a write has worked, or is killed. It needs a process with a session of its own, and no Program.
 	WatchHooks bool
+	// OnKill, if set, is called before the watch kills a session.
+	OnKill func()
 }

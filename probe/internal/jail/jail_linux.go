@@ -43,7 +43,7 @@ func Start(cmd *exec.Cmd, limits Limits) error {
 	}
 	defer unix.Close(ruleset)
 
-	hooks := &watch{scratch: physical(limits.Scratch), pretended: map[hookPath]bool{}}
+	hooks := &watch{scratch: physical(limits.Scratch), pretended: map[hookPath]bool{}, onKill: limits.OnKill}
 	if limits.WatchHooks {
 		enterDirByShell(cmd)
 	}

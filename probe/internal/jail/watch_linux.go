@@ -24,6 +24,7 @@ type watch struct {
 	// program is the jailed program's session, or 0 until it has started.
 	program   atomic.Int64
 	pretended map[hookPath]bool
+	onKill    func()
 }
 
 type hookPath struct {
@@ -105,7 +106,11 @@ func (w *watch) serve(listener int) {
 			continue
 		}
 		sessions := lineage(session, program)
-		n.answer(listener, w.decide(n, call, sessions[0]), sessions)
+		reply := w.decide(n, call, sessions[0])
+		if reply == killed && w.onKill != nil {
+			w.onKill()
+		}
+		n.answer(listener, reply, sessions)
 	}
 }
 
