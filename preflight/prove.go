@@ -45,7 +45,7 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 	if err != nil {
 		return w, err
 	}
-	claude := r.claudes.Get(path, func() installed { return r.claudeAt(ctx, path, w.job) })
+	claude := r.claudeAt(ctx, path, w.job)
 	w.ClaudePath = path
 
 	p, err := w.project()
@@ -104,12 +104,16 @@ type installed struct {
 	version func() (string, error)
 }
 
+type claudeKey struct{ binary, pathList string }
+
 func (r request) claudeAt(ctx context.Context, path string, j job.Job) installed {
 	claude := probe.Claude{
-		Path: path, Env: j.Env, Timeout: r.Timeout,
+		Path: path, Env: j.Env, Timeout: r.Timeout, OfflinePath: probe.PathWithout(j.Root, j.Getenv("PATH")),
 		// A container with a read-only root may have no other place than the config's.
 		TempDirs: []string{j.Getenv("TMPDIR"), "/tmp", filepath.Dir(j.Config.Path)},
 	}
-	version := sync.OnceValues(func() (string, error) { return claude.Version(ctx) })
-	return installed{&ledger.Installed{Claude: claude}, version}
+	return r.claudes.Get(claudeKey{path, claude.OfflinePath}, func() installed {
+		version := sync.OnceValues(func() (string, error) { return claude.Version(ctx) })
+		return installed{&ledger.Installed{Claude: claude}, version}
+	})
 }

@@ -18,7 +18,7 @@ type request struct {
 	waived  map[finding.Name]bool
 	// Workspaces share these answers.
 	ci           *gate.CI
-	claudes      *task.Memo[string, installed]
+	claudes      *task.Memo[claudeKey, installed]
 	foreignHomes *task.Memo[homeAndConfig, error]
 }
 
@@ -42,7 +42,7 @@ func newRequest(options Options) (request, error) {
 	}
 	return request{
 		Options: options, waivers: waivers, waived: waived, ci: newCI(options),
-		claudes: &task.Memo[string, installed]{}, foreignHomes: &task.Memo[homeAndConfig, error]{},
+		claudes: &task.Memo[claudeKey, installed]{}, foreignHomes: &task.Memo[homeAndConfig, error]{},
 	}, nil
 }
 

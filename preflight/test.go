@@ -129,7 +129,9 @@ func (r request) jobToRehearse(ctx context.Context, w workspace) (rehearsal.Job,
 	if err != nil {
 		return rehearsal.Job{}, err
 	}
-	return rehearsal.Job{Input: input, Claude: w.proof.claude, Mode: w.Mode, RunHooks: r.RunHooks}, nil
+	claude := w.proof.claude
+	claude.OfflinePath = "" // Hooks get the job's own PATH, and all that it starts is in the jail.
+	return rehearsal.Job{Input: input, Claude: claude, Mode: w.Mode, RunHooks: r.RunHooks}, nil
 }
 
 func testsOf(results []rehearsal.Result) []Test {

@@ -22,6 +22,8 @@ type Claude struct {
 	Timeout time.Duration
 	// TempDirs are tried in order for private scratch space. The default is /tmp.
 	TempDirs []string
+	// OfflinePath, if set, replaces Env's PATH in every start but a live one. See [PathWithout].
+	OfflinePath string
 }
 
 // Error means that claude gave no usable answer.
@@ -70,6 +72,24 @@ func LookPath(name, pathList string) string {
 	}
 	return ""
 }
+
+// PathWithout returns pathList so changed that a checkout cannot put a program of its own in the place of the machine's.
+// Its directories come last, as a launcher of claude's may need them. One that holds a git is left out.
+func PathWithout(checkout, pathList string) string {
+	var outside, inside []string
+	for _, dir := range absolute(filepath.SplitList(pathList)) {
+		physical, _ := filepath.EvalSymlinks(dir) // A directory that is not there holds no program.
+		switch {
+		case !isWithin(checkout, physical) && !isWithin(checkout, dir):
+			outside = append(outside, dir)
+		case !isExecutable(filepath.Join(dir, "git")):
+			inside = append(inside, dir)
+		}
+	}
+	return strings.Join(slices.Concat(outside, []string{"/usr/bin", "/bin"}, inside), ":")
+}
+
+func isWithin(dir, path string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
 var systemDirs = []string{"/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/bin"}
 

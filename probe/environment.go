@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ func Getenv(env []string, name string) string {
 // offlineVariables keep claude from any server, and make it log what we read.
 func (c Claude) offlineVariables() []string {
 	// A relative entry would let the repository supply the git that claude runs.
-	dirs := absolute(filepath.SplitList(Getenv(c.Env, "PATH")))
+	dirs := absolute(filepath.SplitList(cmp.Or(c.OfflinePath, Getenv(c.Env, "PATH"))))
 	// Claude's own directory is where an npm install has its node, which cron's PATH lacks.
 	dirs = append(dirs, "/usr/bin", "/bin", filepath.Dir(c.Path))
 	return []string{

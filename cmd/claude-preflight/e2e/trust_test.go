@@ -253,3 +253,20 @@ func TestCheckWorksOnAnEmptyConfig(t *testing.T) {
 		m.expect(1, "check", "ignored-settings")
 	})
 }
+
+func TestAGitInTheCheckoutDoesNotRunThoughItIsOnThePath(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write("bin/git", "#!/bin/sh\n: >"+m.Root+"/ran\nexec /usr/bin/git \"$@\"\n")
+		m.Write(settingsFile, `{"permissions": {"deny": ["Read(.env)"]}}`)
+		m.Write(localFile, `{"permissions": {"allow": ["Bash(make)"]}}`)
+		m.Sh("ln -s app/bin ../linked")
+		m.Env = append(m.Env, "PATH="+m.Dir+"/bin:"+m.Root+"/linked:"+m.Root+"/bin:/usr/bin:/bin")
+		for _, command := range []string{"audit", "check", "show", "lock", "."} {
+			m.expect(0, command)
+		}
+		equal(t, m.Exists("../ran"), false)
+		m.Permits(bash("make"), "go")
+		equal(t, m.Exists("../ran"), true)
+	})
+}

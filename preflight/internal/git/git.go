@@ -25,7 +25,7 @@ type Repo struct {
 }
 
 func (r Repo) run(ctx context.Context, args ...string) (string, error) {
-	path := probe.LookPath("git", r.PathList+":/usr/bin:/usr/local/bin")
+	path := probe.LookPath("git", probe.PathWithout(r.Root, r.PathList)+":/usr/local/bin")
 	if path == "" {
 		return "", exec.ErrNotFound
 	}
