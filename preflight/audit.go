@@ -13,39 +13,40 @@ import (
 // audit judges the repository from its files alone.
 func (r request) audit(ctx context.Context) ([]workspace, error) {
 	if r.Recursive {
-		r.Dirs = r.withPackages(ctx, r.Dirs)
+		r.Dirs = r.withConfiguredSubdirectories(ctx, r.Dirs)
 	}
-	workspaces, missing, err := r.resolve(ctx)
+	workspaces, missing, err := r.resolveAllowingMissing(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if r.Fix {
 		workspaces = each(ctx, workspaces, r.repair)
 	}
-	workspaces = each(ctx, workspaces, r.compareLock, r.judgeRepository, r.auditTests)
+	workspaces = each(ctx, workspaces, r.compareLock, r.auditFiles, r.auditTests)
 	if r.Recursive {
 		workspaces = withoutRepeats(workspaces)
 	}
 	return append(r.noteUnusedWaivers(workspaces, auditKinds), missing...), nil
 }
 
-func (r request) judgeRepository(ctx context.Context, w workspace) (workspace, error) {
+func (r request) auditFiles(ctx context.Context, w workspace) (workspace, error) {
 	p, err := w.project()
 	if err != nil {
 		return w, err
 	}
-	defer p.Prefetch()()
+	waitForReads := p.Prefetch()
+	defer waitForReads()
 	input := checks.AuditInput(ctx, p)
 	w.Rules = rulesOf(input)
-	findings := sparePersonalFiles(p, checks.Run(checks.ForAudit, input))
+	findings := softenPersonalFiles(p, checks.Run(checks.ForAudit, input))
 	if r.Recursive {
-		findings = sparePackage(w, findings)
+		findings = softenNotLoaded(w, findings)
 	}
-	return r.withFindings(w, findings...), pastLimits(input)
+	return r.withFindings(w, findings...), failIfPastLimits(input)
 }
 
-// sparePersonalFiles makes warnings of the errors in local settings that git does not track: they are in no commit.
-func sparePersonalFiles(p *project.Project, findings []finding.Finding) []finding.Finding {
+// softenPersonalFiles makes warnings of the errors in local settings that git does not track: they are in no commit.
+func softenPersonalFiles(p *project.Project, findings []finding.Finding) []finding.Finding {
 	isPersonal := map[string]bool{}
 	for file, isTracked := range p.Tracked() {
 		isPersonal[file.Name] = !isTracked

@@ -4,14 +4,14 @@ import "context"
 
 // check proves that the job will have what the repository declares, and writes nothing.
 func (r request) check(ctx context.Context) ([]workspace, error) {
-	workspaces, missing, err := r.resolve(ctx)
+	workspaces, missing, err := r.resolveAllowingMissing(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	workspaces = each(ctx, workspaces, r.checkHome, r.refuseLiveFork, r.compareLock)
+	workspaces = each(ctx, workspaces, r.checkHome, r.refuseForkIfLive, r.compareLock)
 	if stop := failureOf(workspaces); stop != nil {
-		return stopped(ctx, append(workspaces, missing...), stop)
+		return stopEarly(ctx, append(workspaces, missing...), stop)
 	}
 
 	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
@@ -21,7 +21,8 @@ func (r request) check(ctx context.Context) ([]workspace, error) {
 	}
 
 	workspaces = r.probeAll(ctx, workspaces)
-	workspaces = each(ctx, workspaces, r.judge, r.findUntrustedLosses, r.findDialogs)
-	workspaces = r.eachPassing(ctx, workspaces, compareWorktree, r.runTests, r.proveSession, r.sendLivePrompt)
+	// The checks run even after a failure, so that the report is full. The costly steps are only for a pass.
+	workspaces = each(ctx, workspaces, r.runChecks, r.findLossesWithoutTrust, r.findTerminalDialogs)
+	workspaces = r.eachPassing(ctx, workspaces, compareWorktree, r.runTests, r.proveTerminalSession, r.sendLivePrompt)
 	return append(r.noteUnusedWaivers(workspaces, jobKinds), missing...), nil
 }

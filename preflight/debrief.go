@@ -53,7 +53,8 @@ func (r request) debrief(ctx context.Context) ([]workspace, error) {
 	}
 	var workspaces []workspace
 	for i, path := range r.Dirs {
-		if slices.Index(r.Dirs, path) == i {
+		isRepeat := slices.Index(r.Dirs, path) < i
+		if !isRepeat {
 			workspaces = append(workspaces, workspace{Workspace: Workspace{Dir: path}})
 		}
 	}

@@ -44,7 +44,7 @@ func (l lockFile) unusable() error {
 	return failWith(ExitFindings, fmt.Errorf("cannot use the lock %s: %w", l.path, l.err))
 }
 
-func (r request) isOutside(l lockFile, w workspace) bool {
+func (r request) isOutsideCheckout(l lockFile, w workspace) bool {
 	ciWorkspace := cmp.Or(probe.Getenv(r.Env, "GITHUB_WORKSPACE"), probe.Getenv(r.Env, "CI_PROJECT_DIR"))
 	return gate.OutsideCheckout(l.path, w.Root, ciWorkspace)
 }

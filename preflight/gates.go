@@ -65,8 +65,8 @@ func newCI(o Options) *gate.CI {
 	return &gate.CI{Getenv: getenv, Token: o.GitHubToken}
 }
 
-// refuseLiveFork keeps a live prompt from running a stranger's hooks.
-func (r request) refuseLiveFork(ctx context.Context, w workspace) (workspace, error) {
+// refuseForkIfLive keeps a live prompt from running a stranger's hooks.
+func (r request) refuseForkIfLive(ctx context.Context, w workspace) (workspace, error) {
 	if !r.Live {
 		return w, nil
 	}
@@ -81,8 +81,8 @@ func (r request) refuseBroadKey(_ context.Context, w workspace) (workspace, erro
 	return w, failWith(ExitRefused, gate.Broad(w.job.Workspace, w.job.Home))
 }
 
-// reasonNotToTrust returns the gravest refusal or difference from a lock, or nil.
-func (r request) reasonNotToTrust(workspaces []workspace) error {
+// refusalOrDrift returns the gravest refusal or difference from a lock, or nil.
+func (r request) refusalOrDrift(workspaces []workspace) error {
 	if failure := failureOf(workspaces); failure != nil {
 		return failure
 	}
@@ -94,8 +94,8 @@ func (r request) reasonNotToTrust(workspaces []workspace) error {
 	return nil
 }
 
-// stopped ends a command early. It still reads the trust, for the report, and since a corrupt config is graver.
-func stopped(ctx context.Context, workspaces []workspace, reason error) ([]workspace, error) {
+// stopEarly ends a command early. It still reads the trust, for the report, and since a corrupt config is graver.
+func stopEarly(ctx context.Context, workspaces []workspace, reason error) ([]workspace, error) {
 	workspaces, err := readTrust(ctx, workspaces)
 	return workspaces, gravest(reason, err)
 }

@@ -30,8 +30,8 @@ func repositoryFiles(p *project.Project) []*settings.File {
 	})
 }
 
-// describeEnabled says in words what newly added trust switches on.
-func describeEnabled(_ context.Context, w workspace) (workspace, error) {
+// sayWhatTrustEnables says in words what newly added trust switches on.
+func sayWhatTrustEnables(_ context.Context, w workspace) (workspace, error) {
 	if !w.Changed || w.Trust == TrustAlready {
 		return w, nil
 	}
@@ -55,8 +55,8 @@ func describeEnabled(_ context.Context, w workspace) (workspace, error) {
 	return w, nil
 }
 
-// findUntrustedLosses reports what an untrusted workspace loses without an Ignoring line from claude.
-func (r request) findUntrustedLosses(ctx context.Context, w workspace) (workspace, error) {
+// findLossesWithoutTrust reports what an untrusted workspace loses without an Ignoring line from claude.
+func (r request) findLossesWithoutTrust(ctx context.Context, w workspace) (workspace, error) {
 	if w.Trust != TrustUntrusted {
 		return w, nil
 	}

@@ -40,8 +40,8 @@ func (o Options) validateConsents() error {
 	return nil
 }
 
-// findDialogs reports the dialogs at which a terminal session would wait.
-func (r request) findDialogs(ctx context.Context, w workspace) (workspace, error) {
+// findTerminalDialogs reports the dialogs at which a terminal session would wait.
+func (r request) findTerminalDialogs(ctx context.Context, w workspace) (workspace, error) {
 	if !w.job.Terminal {
 		return w, nil
 	}
@@ -53,8 +53,8 @@ func (r request) findDialogs(ctx context.Context, w workspace) (workspace, error
 	return r.withFindings(w, findings...), err
 }
 
-// proveSession sees a terminal session reach its prompt.
-func (r request) proveSession(ctx context.Context, w workspace) (workspace, error) {
+// proveTerminalSession sees a terminal session reach its prompt.
+func (r request) proveTerminalSession(ctx context.Context, w workspace) (workspace, error) {
 	if !w.job.Interactive {
 		return w, nil
 	}

@@ -28,7 +28,7 @@ func (r request) writeLock(ctx context.Context, w workspace) (workspace, error) 
 	if !r.mayReplace(old, w) {
 		return w, old.unusable()
 	}
-	isOutside := r.isOutside(old, w)
+	isOutside := r.isOutsideCheckout(old, w)
 	if r.AllScopes && !isOutside {
 		return w, usageError("--all-scopes records personal settings, so name a file outside the checkout with --lock")
 	}
@@ -73,7 +73,7 @@ func (r request) mayReplace(old lockFile, w workspace) bool {
 	if r.Lock == "" {
 		return isRegular
 	}
-	return len(old.raw) == 0 && (isRegular || r.isOutside(old, w))
+	return len(old.raw) == 0 && (isRegular || r.isOutsideCheckout(old, w))
 }
 
 func saveLock(ctx context.Context, path string, content []byte) error {

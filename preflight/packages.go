@@ -15,8 +15,8 @@ import (
 	"claude-preflight/trustfile"
 )
 
-// withPackages adds each directory below dirs that has Claude Code settings of its own.
-func (r request) withPackages(ctx context.Context, dirs []string) []string {
+// withConfiguredSubdirectories adds each directory below dirs that has Claude Code settings of its own.
+func (r request) withConfiguredSubdirectories(ctx context.Context, dirs []string) []string {
 	var all []string
 	for _, dir := range dirs {
 		all = append(all, dir)
@@ -69,9 +69,9 @@ func holdsSettings(folder string) bool {
 	})
 }
 
-// sparePackage softens the findings that a directory does not get the settings above it, since a recursive audit
+// softenNotLoaded softens the findings that a directory does not get the settings above it, since a recursive audit
 // cannot know where jobs start. A restriction that a package with settings of its own lacks is still a warning.
-func sparePackage(w workspace, findings []finding.Finding) []finding.Finding {
+func softenNotLoaded(w workspace, findings []finding.Finding) []finding.Finding {
 	var kept []finding.Finding
 	for _, f := range findings {
 		if f.ID == checks.FileNotLoadedID && f.Line == 0 {

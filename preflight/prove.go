@@ -20,8 +20,8 @@ import (
 type proof struct {
 	ledger.Proof
 	claude probe.Claude
-	// judged is nil unless the checks have run on this very ledger already.
-	judged *judgement
+	// checked is nil unless the checks have run on this very ledger already.
+	checked *checkResults
 }
 
 // probeAll probes each workspace, and reports the progress.
@@ -60,7 +60,7 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		return w, err
 	}
 
-	judgementOf := judgeAhead(ctx, w, p, claude.version)
+	resultsFor := checkAhead(ctx, w, p, claude.version)
 	started := time.Now()
 	request := probe.Request{Dir: w.Dir, Flags: flagsToProbe(p, claude.version), Masked: masked}
 	proven, err := ledger.Prove(ctx, claude.Installed, request, p.Files)
@@ -69,14 +69,14 @@ func (r request) probe(ctx context.Context, w workspace) (workspace, error) {
 		w.job.Config.ClearAbandonedLock(context.WithoutCancel(ctx), started)
 	}
 
-	judged := judgementOf(proven)
+	checked := resultsFor(proven)
 	version, versionErr := claude.version()
 	w.ClaudeVersion = version
 	// Without the version, the rules that depend on the release would be given the benefit of the doubt.
 	if err := cmp.Or(tooOld(version), err, versionErr); err != nil {
 		return w, err
 	}
-	w.proof = &proof{Proof: *proven, claude: claude.Claude, judged: judged}
+	w.proof = &proof{Proof: *proven, claude: claude.Claude, checked: checked}
 	w.Verified = true
 	w.IgnoredLines = proven.IgnoredLines
 	return w, nil

@@ -12,16 +12,16 @@ import (
 
 // resolveAll returns a workspace for each directory, or an error if one is missing.
 func (r request) resolveAll(ctx context.Context) ([]workspace, error) {
-	found, missing, err := r.resolve(ctx)
+	found, missing, err := r.resolveAllowingMissing(ctx)
 	if len(missing) > 0 {
 		return nil, missing[0].err
 	}
 	return found, err
 }
 
-// resolve returns a workspace for each directory. The missing ones come apart, each with its usage error.
-// If all are missing, that is the error.
-func (r request) resolve(ctx context.Context) (found, missing []workspace, err error) {
+// resolveAllowingMissing returns a workspace for each directory. The missing ones come apart,
+// each with its usage error. If all are missing, that is the error.
+func (r request) resolveAllowingMissing(ctx context.Context) (found, missing []workspace, err error) {
 	places, errs := task.Map(r.Dirs, trustfile.Resolve)
 	found = make([]workspace, 0, len(places))
 	seen := map[string]bool{}

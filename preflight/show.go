@@ -11,7 +11,7 @@ func (r request) show(ctx context.Context) ([]workspace, error) {
 
 	workspaces = each(ctx, workspaces, r.checkHome, r.compareLock)
 	if stop := failureOf(workspaces); stop != nil {
-		return stopped(ctx, workspaces, stop)
+		return stopEarly(ctx, workspaces, stop)
 	}
 
 	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
@@ -19,13 +19,14 @@ func (r request) show(ctx context.Context) ([]workspace, error) {
 	if err != nil {
 		return workspaces, err
 	}
-	return each(ctx, workspaces, r.probeIfInstalled, r.judge, r.findUntrustedLosses, listGrants), nil
+	return each(ctx, workspaces, r.probeIfInstalled, r.runChecks, r.findLossesWithoutTrust, listGrants), nil
 }
 
 // probeIfInstalled leaves the rules unverified if there is no claude and none was named.
 func (r request) probeIfInstalled(ctx context.Context, w workspace) (workspace, error) {
-	_, notFound := findClaude(ctx, w.job)
-	if notFound == nil || w.job.Claude != "" {
+	_, err := findClaude(ctx, w.job)
+	isInstalled := err == nil
+	if isInstalled || w.job.Claude != "" {
 		return r.probe(ctx, w)
 	}
 	return w, nil

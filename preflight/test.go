@@ -31,18 +31,18 @@ var errTestsNeedTrust = errors.New(
 
 // test has claude judge each permission test.
 func (r request) test(ctx context.Context) ([]workspace, error) {
-	workspaces, missing, err := r.resolve(ctx)
+	workspaces, missing, err := r.resolveAllowingMissing(ctx)
 	if err != nil {
 		return nil, err
 	}
 
-	prepare, rehearse := r.needTests, r.runTests
+	precondition, rehearse := r.needTests, r.runTests
 	if r.Init {
-		prepare, rehearse = r.needNoTestsFile, r.writeFirstTests
+		precondition, rehearse = r.needNoTestsFile, r.writeFirstTests
 	}
-	workspaces = each(ctx, workspaces, prepare, r.checkHome, r.refuseFork)
+	workspaces = each(ctx, workspaces, precondition, r.checkHome, r.refuseFork)
 	if stop := failureOf(workspaces); stop != nil {
-		return stopped(ctx, append(workspaces, missing...), stop)
+		return stopEarly(ctx, append(workspaces, missing...), stop)
 	}
 
 	// Reading the trust also shows that the config is sound. Claude would reset a corrupt one.
@@ -52,7 +52,7 @@ func (r request) test(ctx context.Context) ([]workspace, error) {
 	}
 
 	workspaces = r.probeAll(ctx, workspaces)
-	workspaces = each(ctx, workspaces, r.judge, compareWorktree, ifFullyLoaded(rehearse), keepWhatExplainsTests)
+	workspaces = each(ctx, workspaces, r.runChecks, compareWorktree, ifFullyLoaded(rehearse), dropUnrelatedFindings)
 	workspaces = r.noteUnusedWaivers(workspaces, func() []finding.Kind { return rehearsal.Kinds })
 	return append(workspaces, missing...), nil
 }

@@ -29,8 +29,8 @@ func ifFullyLoaded(next step) step {
 
 func isIgnoredLine(f finding.Finding) bool { return f.ID == checks.IgnoredSettingsID }
 
-// keepWhatExplainsTests drops the findings about the configuration that have no bearing on a result.
-func keepWhatExplainsTests(_ context.Context, w workspace) (workspace, error) {
+// dropUnrelatedFindings drops the findings about the configuration that have no bearing on a result.
+func dropUnrelatedFindings(_ context.Context, w workspace) (workspace, error) {
 	failedTools := map[string]bool{}
 	guardFailed, needsServer := false, false
 	for _, test := range w.Tests {

@@ -11,13 +11,13 @@ func (r request) trust(ctx context.Context) ([]workspace, error) {
 
 	// Nothing is written for any workspace unless all of them may be trusted.
 	workspaces = each(ctx, workspaces, r.checkHome, r.refuseFork, r.refuseBroadKey, r.compareLock)
-	if stop := r.reasonNotToTrust(workspaces); stop != nil {
-		return stopped(ctx, workspaces, stop)
+	if stop := r.refusalOrDrift(workspaces); stop != nil {
+		return stopEarly(ctx, workspaces, stop)
 	}
 
 	workspaces, err = r.grantTrust(ctx, workspaces)
 	if err != nil {
 		return workspaces, err
 	}
-	return each(ctx, workspaces, describeEnabled, r.findDialogs), nil
+	return each(ctx, workspaces, sayWhatTrustEnables, r.findTerminalDialogs), nil
 }

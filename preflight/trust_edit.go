@@ -72,8 +72,8 @@ func (r request) apply(ctx context.Context, e editsByFile) (outcome, error) {
 	return done, nil
 }
 
-// write makes each workspace's edits, and reports them in it. A dry run only reports.
-func (r request) write(ctx context.Context, workspaces []workspace) ([]workspace, error) {
+// writeEdits makes each workspace's edits, and reports them in it. A dry run only reports.
+func (r request) writeEdits(ctx context.Context, workspaces []workspace) ([]workspace, error) {
 	configs, settings := editsByFile{}, editsByFile{}
 	for _, w := range workspaces {
 		configs.add(w.job.Config, w.edits.Config)

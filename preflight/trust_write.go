@@ -76,7 +76,7 @@ func (r request) grantTrust(ctx context.Context, workspaces []workspace) ([]work
 }
 
 func (r request) writeGrants(ctx context.Context, workspaces []workspace) ([]workspace, error) {
-	workspaces, err := r.write(ctx, workspaces)
+	workspaces, err := r.writeEdits(ctx, workspaces)
 	if err != nil {
 		return workspaces, err
 	}
@@ -89,9 +89,9 @@ func (r request) writeGrants(ctx context.Context, workspaces []workspace) ([]wor
 	return workspaces, nil
 }
 
-// probeUntilTrustHolds reads the trust back after the probes, since a starting claude can overwrite it.
+// probeAndConfirmTrust reads the trust back after the probes, since a starting claude can overwrite it.
 // Where it was lost, it is written and probed again.
-func (r request) probeUntilTrustHolds(ctx context.Context, workspaces []workspace) ([]workspace, error) {
+func (r request) probeAndConfirmTrust(ctx context.Context, workspaces []workspace) ([]workspace, error) {
 	probed := r.probeAll(ctx, workspaces)
 	for writes := 1; ctx.Err() == nil; writes++ {
 		isLost, err := lacking(ctx, probed, func(w workspace) []trustfile.Edit { return w.edits.Config })

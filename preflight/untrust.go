@@ -20,10 +20,7 @@ func (r request) untrust(ctx context.Context) ([]workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, w := range workspaces {
-		workspaces[i].SharedWith = w.job.SharedWith()
-		workspaces[i].edits.Config = withdrawals(w.job.Keys)
-	}
+	workspaces = each(ctx, workspaces, planToUntrust)
 	stale, err := r.staleWorkspaces(ctx)
 	if err != nil {
 		return workspaces, err
@@ -31,10 +28,12 @@ func (r request) untrust(ctx context.Context) ([]workspace, error) {
 
 	workspaces = each(ctx, append(workspaces, stale...), r.checkHome)
 	if stop := failureOf(workspaces); stop != nil {
-		return stopped(ctx, workspaces, stop)
+		return stopEarly(ctx, workspaces, stop)
 	}
+
+	// The user's settings are written first. If that fails, the trust in the config is still cleared.
 	workspaces, settingsErr := r.withdrawServers(ctx, workspaces)
-	workspaces, err = r.write(ctx, workspaces)
+	workspaces, err = r.writeEdits(ctx, workspaces)
 	if err != nil {
 		return workspaces, err
 	}
@@ -46,6 +45,13 @@ func (r request) untrust(ctx context.Context) ([]workspace, error) {
 		workspaces[i].Trust = TrustUntrusted
 	}
 	return workspaces, settingsErr
+}
+
+// planToUntrust notes the edits for the config, and the other checkouts that lose their trust with this one.
+func planToUntrust(_ context.Context, w workspace) (workspace, error) {
+	w.edits.Config = withdrawals(w.job.Keys)
+	w.SharedWith = w.job.SharedWith()
+	return w, nil
 }
 
 // withdrawServers takes our approvals out of the user's settings, and then plans to forget their record.
@@ -97,33 +103,33 @@ func (r request) staleWorkspaces(ctx context.Context) ([]workspace, error) {
 	if !r.Stale {
 		return nil, nil
 	}
-	described, err := r.jobIn(".")
+	j, err := r.jobIn(".")
 	if err != nil {
 		return nil, err
 	}
-	if err := needConfig(described); err != nil {
+	if err := needConfig(j); err != nil {
 		return nil, err
 	}
-	gone, err := described.Config.Gone(ctx)
+	gone, err := j.Config.Gone(ctx)
 	if err != nil {
 		return nil, err
 	}
-	approved, err := dialog.ApprovedServers(ctx, described.Config)
+	approved, err := dialog.ApprovedServers(ctx, j.Config)
 	if err != nil {
 		return nil, err
 	}
 
 	edits := editsByFile{}
 	for _, key := range gone {
-		edits.add(described.Config, forget(key))
+		edits.add(j.Config, forget(key))
 	}
 	needed, err := edits.needed(ctx)
 	var stale []workspace
 	for _, key := range gone {
-		if len(needed.among(described.Config, forget(key))) > 0 || approved[key] != nil {
+		if len(needed.among(j.Config, forget(key))) > 0 || approved[key] != nil {
 			dir := trustfile.KeyDir(key)
-			described.Workspace = trustfile.Workspace{Dir: dir, Root: dir, Keys: []string{key}}
-			w := r.newWorkspace(ctx, described)
+			j.Workspace = trustfile.Workspace{Dir: dir, Root: dir, Keys: []string{key}}
+			w := r.newWorkspace(ctx, j)
 			w.edits.Config = forget(key)
 			stale = append(stale, w)
 		}

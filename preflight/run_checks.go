@@ -13,57 +13,58 @@ import (
 	"claude-preflight/preflight/internal/task"
 )
 
-// judgement is what the checks make of a workspace.
-type judgement struct {
+// checkResults are what the checks make of a workspace.
+type checkResults struct {
 	mode     string
 	rules    []Rule
 	findings []finding.Finding
 	err      error
 }
 
-// judge fills in a workspace's rules and findings: from its proof, or else from its files alone.
-func (r request) judge(ctx context.Context, w workspace) (workspace, error) {
-	judged := w.judgement(ctx)
-	w.Mode = judged.mode
-	w.Rules = judged.rules
+// runChecks fills in a workspace's rules and findings: from its proof, or else from its files alone.
+func (r request) runChecks(ctx context.Context, w workspace) (workspace, error) {
+	checked := w.checkResults(ctx)
+	w.Mode = checked.mode
+	w.Rules = checked.rules
 	if w.proof != nil {
-		judged.findings = checks.WithWarnings(judged.findings, w.proof.Warnings)
+		checked.findings = checks.WithWarnings(checked.findings, w.proof.Warnings)
 	}
-	return r.withFindings(w, judged.findings...), judged.err
+	return r.withFindings(w, checked.findings...), checked.err
 }
 
-func (w workspace) judgement(ctx context.Context) judgement {
-	if w.proof != nil && w.proof.judged != nil {
-		return *w.proof.judged
+func (w workspace) checkResults(ctx context.Context) checkResults {
+	if w.proof != nil && w.proof.checked != nil {
+		return *w.proof.checked
 	}
 	input, err := w.checkInput(ctx)
 	if err != nil {
-		return judgement{err: err}
+		return checkResults{err: err}
 	}
-	judged := judgement{rules: rulesOf(input), findings: checks.Run(checks.ForJob, input), err: pastLimits(input)}
+	checked := checkResults{rules: rulesOf(input), findings: checks.Run(checks.ForJob, input)}
+	checked.err = failIfPastLimits(input)
 	if w.proof != nil {
-		judged.mode = input.Mode().Name
+		checked.mode = input.Mode().Name
 	}
-	return judged
+	return checked
 }
 
-// judgeAhead runs the checks while claude starts, as if it will load every rule. The function that it returns
-// waits for them. It gives their judgement if the real proof has that very ledger, and otherwise nil.
-func judgeAhead(
+// checkAhead runs the checks while claude starts, as if it will load every rule. The function that it returns
+// waits for them. It gives their results if the real proof has that very ledger, and otherwise nil.
+func checkAhead(
 	ctx context.Context, w workspace, p *project.Project, version func() (string, error),
-) func(*ledger.Proof) *judgement {
+) func(*ledger.Proof) *checkResults {
 	flawless := ledger.Flawless(p.Files)
 	w.proof = &proof{Proof: ledger.Proof{Ledger: flawless}}
-	wait := task.Start(func() (_ judgement, err error) {
+	wait := task.Start(func() (_ checkResults, err error) {
 		w.ClaudeVersion, err = version()
-		return w.judgement(ctx), err
+		return w.checkResults(ctx), err
 	})
-	return func(proven *ledger.Proof) *judgement {
-		judged, err := wait()
+	return func(proven *ledger.Proof) *checkResults {
+		checked, err := wait()
 		if err != nil || proven == nil || !proven.Equal(flawless) {
 			return nil
 		}
-		return &judged
+		return &checked
 	}
 }
 
@@ -79,8 +80,8 @@ func (w workspace) checkInput(ctx context.Context) (*checks.Input, error) {
 	return checks.JobInput(ctx, p, w.proof.Ledger, version), nil
 }
 
-// pastLimits fails if the checks did not get to see everything.
-func pastLimits(input *checks.Input) error {
+// failIfPastLimits fails if the checks did not get to see everything.
+func failIfPastLimits(input *checks.Input) error {
 	_, skillsErr := input.Skills()
 	return cmp.Or(ledger.CheckLimits(input.Files), skillsErr)
 }
