@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/checks"
@@ -48,6 +49,9 @@ func (w workspace) checkResults(ctx context.Context) checkResults {
 	return checked
 }
 
+// headStart lets claude get a core before the checks take one.
+const headStart = 2 * time.Millisecond
+
 // checkAhead runs the checks while claude starts, as if it will load every rule. The function that it returns
 // waits for them. It gives their results if the real proof has that very ledger, and otherwise nil.
 func checkAhead(
@@ -56,6 +60,7 @@ func checkAhead(
 	flawless := ledger.Flawless(p.Files)
 	w.proof = &proof{Proof: ledger.Proof{Ledger: flawless}}
 	wait := task.Start(func() (_ checkResults, err error) {
+		time.Sleep(headStart)
 		w.ClaudeVersion, err = version()
 		return w.checkResults(ctx), err
 	})

@@ -42,6 +42,9 @@ type Result struct {
 	Log      Log
 }
 
+// hugePages spares claude thousands of page faults as it starts. The job's own value of the variable wins.
+const hugePages = "MIMALLOC_ALLOW_THP=1"
+
 // ErrLogNotUnderstood is for a log in which the planted rule was not found.
 var ErrLogNotUnderstood = &Error{
 	Problem: "claude's log does not list a rule that the probe planted, so nothing is proven; either a policy from " +
@@ -69,6 +72,7 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", toolCanary,
 		"--debug-file", filepath.Join(private, logName), "--settings", settingsPath,
 	}
+	env = append([]string{hugePages}, env...)
 	out, err := c.run(ctx, private, request.Dir, env, append(args, request.Flags.args()...)...)
 	if err != nil {
 		return Result{}, err

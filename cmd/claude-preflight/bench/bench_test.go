@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,11 +13,11 @@ import (
 )
 
 // bareProbe is one start of claude with the probe's flags, and nothing of ours around it.
-func bareProbe(m *rig.Machine) func() *exec.Cmd {
+func bareProbe(m *rig.Machine, env ...string) func() *exec.Cmd {
 	return func() *exec.Cmd {
 		cmd := m.Command(m.Claude, "-p", "--bare", "--input-format", "stream-json", "--disallowedTools", "Canary",
 			"--debug-file", m.Tmp+"/log")
-		cmd.Env = append(cmd.Env, "CLAUDE_CODE_CERT_STORE=bundled")
+		cmd.Env = slices.Concat(cmd.Env, env, []string{"CLAUDE_CODE_CERT_STORE=bundled"})
 		return cmd
 	}
 }
@@ -72,7 +73,11 @@ func BenchmarkRunAgainstOneProbe(b *testing.B) {
 					m.Run(binary, "trust", ".")
 				}
 				ours := contender{freshHome(m), command(m, binary, "."), 0}
-				reportAgainstProbe(b, raceClosely(b, ours, contender{trusted, bareProbe(m), 1}), 1)
+				// Our probe lets claude use huge pages. The last contender shows what we add, apart from that gain.
+				r := raceClosely(b, ours, contender{trusted, bareProbe(m), 1},
+					contender{trusted, bareProbe(m, "MIMALLOC_ALLOW_THP=1"), 1})
+				reportAgainstProbe(b, r, 1)
+				b.ReportMetric(r[0]/r[2], "of-floor-with-huge-pages")
 			})
 		})
 	}
