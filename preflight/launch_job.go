@@ -56,6 +56,11 @@ func (r request) describeJob(place trustfile.Workspace) (job.Job, error) {
 	if err != nil {
 		return j, err
 	}
+	if j.Command.IsClaude {
+		// A --settings from --claude-arg is not on the job's line, so nothing there replaces it.
+		own, _ := probe.ParseFlags(j.Command.Args)
+		j.Flags.ReplacedSettings = own.ReplacedSettings
+	}
 	if r.Interactive && j.Flags.Print {
 		return j, errors.New("--interactive is for a terminal session, and claude's -p starts none; leave one of them out")
 	}

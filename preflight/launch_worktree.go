@@ -43,7 +43,7 @@ func checkWorktree(ctx context.Context, p *project.Project, name string) error {
 	switch {
 	case hook != nil:
 		return errors.New("a WorktreeCreate hook decides what it will hold; " + makeItYourself)
-	case strings.HasPrefix(name, "#") || strings.Contains(name, "://"):
+	case claudecode.NamesPullRequest(name):
 		return errors.New("it will hold a pull request; " + makeItYourself)
 	case p.Dir != p.Root:
 		return fmt.Errorf("claude moves to the top of the worktree, whose settings are not these; start in %s", p.Root)
@@ -66,6 +66,10 @@ func checkWorktree(ctx context.Context, p *project.Project, name string) error {
 			`commit and push that, or commit it and set "worktree": {"baseRef": "head"}`, base, differing)
 	}
 
+	if missing := leftOutBySparsePaths(p, names); missing != "" {
+		return fmt.Errorf("worktree.sparsePaths leaves out %s; add %q to that list", missing, filepath.Dir(missing))
+	}
+
 	// Claude opens a worktree of that name again, as it was left.
 	existing := filepath.Join(trustfile.KeyDir(p.Keys[0]), claudecode.WorktreesDir, strings.ReplaceAll(name, "/", "+"))
 	if _, err := os.Stat(existing); name == "" || errors.Is(err, fs.ErrNotExist) {
@@ -84,6 +88,29 @@ func worktreeBase(ctx context.Context, p *project.Project) string {
 		return p.Git.FirstCommit(ctx, "HEAD")
 	}
 	return p.Git.FirstCommit(ctx, "origin/HEAD", "origin/main", "origin/master", "HEAD")
+}
+
+// leftOutBySparsePaths returns the first of the files that a sparse worktree will lack, or "".
+// Git checks out all below a listed folder, and the files that lie directly in the folders above it.
+func leftOutBySparsePaths(p *project.Project, names []string) string {
+	var folders []string
+	for _, file := range p.Files {
+		for _, item := range file.At("worktree.sparsePaths").Items() {
+			if isRead(file) {
+				folders = append(folders, filepath.Join("/", item.Str()))
+			}
+		}
+	}
+	for _, name := range names {
+		parent := filepath.Dir("/" + name)
+		brings := func(folder string) bool {
+			return parent == "/" || folder != "/" && (source.Within(folder, parent) || source.Within(parent, folder))
+		}
+		if len(folders) > 0 && !slices.ContainsFunc(folders, brings) {
+			return name
+		}
+	}
+	return ""
 }
 
 // configurationFiles names what grants, guards or runs something, here or in the commit.

@@ -16,5 +16,5 @@ func (r request) sendLivePrompt(ctx context.Context, w workspace) (workspace, er
 		return w, err
 	}
 	w.Live = true
-	return r.withFindings(w, debrief.LiveFindings(session)...), nil
+	return r.withFindings(w, debrief.LiveFindings(session, w.job.Flags.PluginDirs)...), nil
 }

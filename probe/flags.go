@@ -12,6 +12,8 @@ type Flags struct {
 	AllowedTools    []string
 	DisallowedTools []string
 	AddDirs         []string
+	// ReplacedSettings are the earlier values of --settings, which claude does not read.
+	ReplacedSettings []string
 	// PermissionMode is also set by --dangerously-skip-permissions, which wins over --permission-mode.
 	PermissionMode string
 	// SecondMode is the --permission-mode that lost in that way. It counts if bypass mode is switched off.
@@ -47,6 +49,9 @@ func ParseFlags(args []string) (Flags, error) {
 	for line.nextFlag() {
 		switch line.name {
 		case "--settings":
+			if flags.Settings != "" {
+				flags.ReplacedSettings = append(flags.ReplacedSettings, flags.Settings)
+			}
 			flags.Settings = line.value()
 		case "--setting-sources":
 			flags.SettingSources = new(line.value())
@@ -96,6 +101,8 @@ func ParseFlags(args []string) (Flags, error) {
 			line.value() // Free text, which may look like a flag.
 		}
 	}
+	flags.Bare = flags.Bare || hasWord(args, "--bare")
+	flags.SafeMode = flags.SafeMode || hasWord(args, "--safe-mode")
 	if skipsPermissions {
 		flags.SecondMode = flags.PermissionMode
 		flags.PermissionMode = "bypassPermissions"
@@ -104,6 +111,12 @@ func ParseFlags(args []string) (Flags, error) {
 		flags.SettingSources = new("")
 	}
 	return flags, line.err
+}
+
+// hasWord looks for a flag as claude does before it parses its arguments, and so finds it in another flag's value too.
+func hasWord(args []string, flag string) bool {
+	at, end := slices.Index(args, flag), slices.Index(args, "--")
+	return at >= 0 && (end < 0 || at < end)
 }
 
 // Loads reports whether --setting-sources leaves "user", "project" or "local" switched on.

@@ -13,7 +13,9 @@ func TestParseFlagsReadsEachForm(t *testing.T) {
 		"-pwfix":                         {Print: true, Worktree: new("fix")},
 		"--worktree --bare":              {Worktree: new(""), Bare: true},
 		"--tools Read Edit --model=x go": {Tools: []string{"Read", "Edit"}, Model: "x"},
-		"--tools= --name --bare":         {Tools: []string{""}},
+		"--tools= --name --restricted":   {Tools: []string{""}},
+		"--name --bare":                  {Bare: true},
+		"--settings a --settings=b":      {Settings: "b", ReplacedSettings: []string{"a"}},
 		"-- --bare":                      {},
 		"--dangerously-skip-permissions --permission-mode plan": {PermissionMode: "bypassPermissions", SecondMode: "plan"},
 	} {

@@ -42,6 +42,8 @@ type Log struct {
 	StartedInAuto bool
 	// RefusedBypass is true if bypass mode was asked for, and a setting or a policy switches it off.
 	RefusedBypass bool
+	// ConfigVariables are the names in the env of claude's config.
+	ConfigVariables []string
 }
 
 func parseLog(text, canary string) Log {
@@ -50,6 +52,9 @@ func parseLog(text, canary string) Log {
 	seen := map[string]bool{}
 	for line := range strings.Lines(text) {
 		_, message, _ := strings.Cut(strings.TrimSpace(line), " ") // after the time
+		if names, ok := strings.CutPrefix(message, "[DEBUG] CA certs: Config fallback - globalEnv keys: "); ok {
+			log.ConfigVariables = parseNames(names)
+		}
 		update, ok := strings.CutPrefix(message, "[DEBUG] Applying permission update: ")
 		if !ok || seen[update] {
 			continue
@@ -72,6 +77,18 @@ func parseLog(text, canary string) Log {
 		log.Loaded[planted] = slices.DeleteFunc(log.Loaded[planted], func(rule string) bool { return rule == canary })
 	}
 	return log
+}
+
+// listConfigVariables makes claude look for that variable in its config, and so log the names that it finds there.
+const listConfigVariables = "NODE_EXTRA_CA_CERTS="
+
+// parseNames reads the first list in "A,B, settingsEnv keys: C".
+func parseNames(text string) []string {
+	list, _, _ := strings.Cut(text, ", settingsEnv keys:")
+	if list == "" || list == "none" {
+		return nil
+	}
+	return strings.Split(list, ",")
 }
 
 // parseList reads a JSON array of strings, item by item, because redaction can break the escapes

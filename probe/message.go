@@ -135,6 +135,8 @@ type Server struct {
 type PluginError struct {
 	Plugin string `json:"plugin"`
 	Type   string `json:"type"`
+	// Path is the folder of a --plugin-dir. Older releases do not give it.
+	Path string `json:"path"`
 }
 
 // NoVerdict names the call that a hook did not check.

@@ -72,7 +72,7 @@ func (c Claude) probe(ctx context.Context, private string, env []string, request
 		"-p", "--bare", "--input-format", "stream-json", "--disallowedTools", toolCanary,
 		"--debug-file", filepath.Join(private, logName), "--settings", settingsPath,
 	}
-	env = append([]string{hugePages}, env...)
+	env = slices.Concat([]string{hugePages}, env, []string{listConfigVariables})
 	out, err := c.run(ctx, private, request.Dir, env, append(args, request.Flags.args()...)...)
 	if err != nil {
 		return Result{}, err

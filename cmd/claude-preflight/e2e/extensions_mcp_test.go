@@ -41,6 +41,12 @@ func TestAServerThatCannotStart(t *testing.T) {
 		{"overridden", `"command": "nosuch"`, "", ""},
 		{"byshell", `"command": "sh", "args": ["-c", "${CLAUDE_PROJECT_DIR}/../bin/server"]`, "", ""},
 		{"timed", `"command": "server", "timeout": 60000`, "", ""},
+		{"configvariable", `"command": "server", "args": ["1", "${BY_CONFIG}"]`, "", ""},
+		{"line", `"command": "sh", "args": ["-c", "exec server"]`, "", ""},
+		{"linefallback", `"command": "sh", "args": ["-c", "nosuch || server"]`, "", ""},
+		{"badline", `"command": "sh", "args": ["-c", "nosuch --stdio"]`, serverError, ""},
+		{"noscheme", `"type": "http", "url": "127.0.0.1:1/mcp"`, serverError, same},
+		{"deniedcommand", `"command": "server", "args": ["denied", "${GIVEN}"]`, serverWarning, ""},
 		{"badtimeout", `"command": "server", "timeout": "60000"`, serverError, same},
 		{"noshebang", `"command": "./bare"`, serverError, same},
 		{"nulltype", `"type": null, "command": "server"`, serverWarning, same},
@@ -78,9 +84,10 @@ func TestAServerThatCannotStart(t *testing.T) {
 		m.Write(".mcp.json", `{"mcpServers": {`+"\n"+strings.Join(servers, ",\n")+"\n}}")
 		m.Write(settingsFile, `{"permissions": {"allow": [`+strings.Join(rules[:len(rules)-1], ",")+`]},
 			"env": {"BY_PROJECT": "set"}, "disabledMcpjsonServers": ["rejected"],
-			"deniedMcpServers": [{"serverName": "denied"}]}`)
+			"deniedMcpServers": [{"serverName": "denied"}, {"serverCommand": ["server", "denied", "set"]}]}`)
 		m.Write("~/.claude/settings.json", `{"env": {"BY_USER": "set"}}`)
-		m.Write(m.Config, fmt.Sprintf(`{"mcpServers": {"unused": {"command": "nosuch"}}, "projects": {%q: {
+		m.Write(m.Config, fmt.Sprintf(`{"env": {"BY_CONFIG": "set"},
+			"mcpServers": {"unused": {"command": "nosuch"}}, "projects": {%q: {
 			"mcpServers": {"overridden": {"command": "server"}}, "disabledMcpServers": ["toggled"]}}}`, m.Dir))
 
 		found, audited := m.findingsAt("."), m.findingsAt("audit")
@@ -94,22 +101,47 @@ func TestAServerThatCannotStart(t *testing.T) {
 	})
 }
 
+func TestTheCureForAServersPathWorks(t *testing.T) {
+	t.Parallel()
+	for cure, c := range map[string]struct{ faulty, cured string }{
+		"only ${VAR}":   {`"args": ["$HOME/serve.sh"]`, `"args": ["${HOME}/serve.sh"]`},
+		`ignores "cwd"`: {`"cwd": "sub", "args": ["serve.sh"]`, `"args": ["sub/serve.sh"]`},
+	} {
+		onEachBuild(t, "", func(t *testing.T, m machine) {
+			m.installServer()
+			m.Write(settingsFile, allowServer)
+			m.Write("~/serve.sh", "exec server\n")
+			m.Write("sub/serve.sh", "exec server\n")
+			m.Write(".mcp.json", `{"mcpServers": {"db": {"command": "sh", `+c.faulty+`}}}`)
+			holds(t, m.finds(".", serverError).Findings[0].Fix, cure)
+			equal(t, m.jobResults([]rig.Call{ping("db")})[0].IsError, true)
+
+			m.Write(".mcp.json", `{"mcpServers": {"db": {"command": "sh", `+c.cured+`}}}`)
+			m.finds(".")
+			equal(t, m.jobResults([]rig.Call{ping("db")})[0].IsError, false)
+		})
+	}
+}
+
 func TestAFileOfServers(t *testing.T) {
 	t.Parallel()
 	const unusable, unread = "error mcp-config-ignored", "warning mcp-config-ignored"
 	inUTF16 := "\xff\xfe" + strings.Join(strings.Split(oneServer, ""), "\x00") + "\x00"
 	for name, c := range map[string]struct{ file, content, arg, found string }{
-		"BOM and CRLF":       {".mcp.json", "\ufeff" + oneServer + "\r\n", "", ""},
-		"above the checkout": {"../.mcp.json", oneServer, "", ""},
-		"by flag":            {".claude/mcp.json", oneServer, "--mcp-config=.claude/mcp.json", ""},
-		"trailing comma":     {".mcp.json", strings.Replace(oneServer, "}}}", "},}}", 1), "", unusable},
-		"servers":            {".mcp.json", strings.Replace(oneServer, "mcpS", "s", 1), "", unusable},
-		"in settings":        {localFile, oneServer, "", unread},
-		"in .claude":         {".claude/mcp.json", oneServer, "", unread},
-		"in the user's":      {"~/.claude/mcp.json", oneServer, "", unread},
-		"UTF-16":             {".mcp.json", inUTF16, "", unusable},
-		"strict":             {".mcp.json", oneServer, "--strict-mcp-config", serverWarning},
-		"bare":               {".mcp.json", oneServer, "--bare", serverWarning},
+		"BOM and CRLF":         {".mcp.json", "\ufeff" + oneServer + "\r\n", "", ""},
+		"above the checkout":   {"../.mcp.json", oneServer, "", ""},
+		"by flag":              {".claude/mcp.json", oneServer, "--mcp-config=.claude/mcp.json", ""},
+		"trailing comma":       {".mcp.json", strings.Replace(oneServer, "}}}", "},}}", 1), "", unusable},
+		"servers":              {".mcp.json", strings.Replace(oneServer, "mcpS", "s", 1), "", unusable},
+		"doubled":              {".mcp.json", strings.Replace(oneServer, "}}}", `}}, "mcpServers": {}}`, 1), "", unusable},
+		"doubled, in the last": {".mcp.json", `{"mcpServers": {}, ` + oneServer[1:], "", ""},
+		"empty":                {".mcp.json", "", "", "warning mcp-unknown-server"},
+		"in settings":          {localFile, oneServer, "", unread},
+		"in .claude":           {".claude/mcp.json", oneServer, "", unread},
+		"in the user's":        {"~/.claude/mcp.json", oneServer, "", unread},
+		"UTF-16":               {".mcp.json", inUTF16, "", unusable},
+		"strict":               {".mcp.json", oneServer, "--strict-mcp-config", serverWarning},
+		"bare":                 {".mcp.json", oneServer, "--bare", serverWarning},
 	} {
 		onEachBuild(t, name, func(t *testing.T, m machine) {
 			m.installServer()

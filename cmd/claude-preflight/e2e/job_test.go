@@ -103,6 +103,7 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 		skip        = "--dangerously-skip-permissions"
 		noBypass    = `, "disableBypassPermissionsMode": "disable"`
 		boxed       = "IS_SANDBOX=1"
+		remote      = "CLAUDE_CODE_REMOTE=1"
 	)
 	for _, c := range []jobCase{
 		{name: "none", mode: "default"},
@@ -154,6 +155,10 @@ func TestJobHasTheModeThatWeName(t *testing.T) {
 			name: "the agent's model", agent: jobAgent("model: claude-opus-4-5"), flags: "--permission-mode auto --agent rev",
 			mode: "default", finding: lost,
 		},
+		{name: "remote", project: jobMode("dontAsk", ""), env: remote, mode: "default", finding: lost},
+		{name: "remote bypass", user: jobMode(bypass, ""), env: remote, mode: "default", finding: lost},
+		{name: "remote edits", project: jobMode("acceptEdits", ""), env: remote, mode: "acceptEdits"},
+		{name: "remote and the flag", flags: "--permission-mode dontAsk", env: remote, mode: "dontAsk"},
 		{name: "root", flags: skip, finding: exits, needsRoot: true},
 		{name: "root may bypass", flags: "--allow-" + skip[2:], env: "IS_SANDBOX=true", finding: exits, needsRoot: true},
 		{

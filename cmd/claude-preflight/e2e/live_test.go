@@ -41,3 +41,17 @@ func TestLiveFailsOnAServerOrPluginThatDidNotLoad(t *testing.T) {
 		m.expect(1, "check . --live", "the MCP server test did not start")
 	})
 }
+
+func TestLiveNamesTheFolderOfAPluginWithNoName(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		model := rig.NewModel()
+		defer model.Close()
+		m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)
+		m.Write(settingsFile, allowTouch)
+		m.Write("sound/.claude-plugin/plugin.json", `{"name": "sound"}`)
+		m.Write("faulty/.claude-plugin/plugin.json", `{"name": "other",}`)
+		m.expect(1, "run . --live --claude-arg=--plugin-dir=sound --claude-arg=--plugin-dir=faulty",
+			"faulty did not load in full", "claude plugin validate")
+	})
+}

@@ -15,8 +15,25 @@ var duplicateKey = Check{
 		for _, account := range in.Loaded() {
 			found = appendDuplicates(found, in, account.File, account.Root, nil)
 		}
-		return found
+		return append(found, findReplacedSettings(in)...)
 	},
+}
+
+func findReplacedSettings(in *Input) (found []finding.Finding) {
+	for _, file := range in.ReplacedSettings() {
+		if file.Broken == nil && len(file.Root.Members()) == 0 {
+			continue
+		}
+		lost := file.Collect(file.Root)
+		found = append(found, finding.Finding{
+			Severity: errorIf(in.Policy.LosesRestriction(file, lost) || in.Policy.LosesGrant(lost)),
+			Location: file.Whole(), Subject: "--settings",
+			Message: withTally("a later --settings replaces this one", lost),
+			Why:     "Only the last one counts.",
+			Cure:    "Merge them, and give the flag once.",
+		})
+	}
+	return found
 }
 
 func appendDuplicates(

@@ -42,6 +42,9 @@ var hooksDisabled = Check{
 func hookSwitch(in *Input) finding.Finding {
 	if in.StartsMinimal() {
 		f := finding.Finding{Subject: in.minimalSwitch(), Cure: "Start the job without it."}
+		if in.configSets(f.Subject) {
+			f.Cure = "Remove it from the env in " + in.Config.Path + "."
+		}
 		file, node := in.settingOutsideRepository("env." + f.Subject)
 		if node != nil {
 			f.Location, f.Cure = file.Locate(node.KeySpan), "Remove it from this file's env."

@@ -84,6 +84,8 @@ func (in *Input) barToSetting(mode Mode) *bar {
 		}
 	case winner != mode.File:
 		return &bar{"The managed settings in " + winner.Name + " choose the mode.", cure}
+	case in.remoteIgnores(mode.Name):
+		return &bar{"With " + claudecode.RemoteVariable + " on, no setting can choose this mode.", cure}
 	case !in.ignoresMode(mode.File):
 		return nil
 	case mode.Name == claudecode.BypassMode:

@@ -61,7 +61,15 @@ func (in *Input) settingsMode() Mode {
 			return Mode{}
 		}
 	}
+	if in.remoteIgnores(node.Str()) {
+		return Mode{}
+	}
 	return Mode{Name: node.Str(), File: file, Node: node}
+}
+
+// remoteIgnores reports whether the job counts as a cloud session, which takes this mode from no setting.
+func (in *Input) remoteIgnores(mode string) bool {
+	return in.OnMachine && claudecode.NeedsFlagWhenRemote(mode) && claudecode.IsTrue(in.Getenv(claudecode.RemoteVariable))
 }
 
 func (in *Input) sdkChoosesMode() bool {

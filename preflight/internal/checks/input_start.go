@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
@@ -21,15 +22,22 @@ func (in *Input) StartupEnv(name string) string {
 	return in.settingOrEnv(setting, name)
 }
 
-// settingOrEnv falls back on the job's environment, which an audit does not know.
+// settingOrEnv falls back on claude's config and then the job's environment, which an audit does not know.
 func (in *Input) settingOrEnv(setting *jsontree.Node, name string) string {
 	switch {
 	case setting != nil:
 		return setting.Text
+	case in.configSets(name):
+		return in.ConfigEnv()[name]
 	case in.OnMachine:
 		return in.Getenv(name)
 	}
 	return ""
+}
+
+// configSets reports whether the env in claude's config has a variable. The probe tells, which saves reading the config.
+func (in *Input) configSets(name string) bool {
+	return in.Said != nil && slices.Contains(in.Said.ConfigVariables, name)
 }
 
 // IsOn reports whether a variable is true while claude starts.

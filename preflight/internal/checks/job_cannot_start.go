@@ -9,6 +9,7 @@ import (
 
 	"claude-preflight/preflight/finding"
 	"claude-preflight/preflight/internal/claudecode"
+	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/probe"
 )
 
@@ -19,7 +20,7 @@ var cannotStart = Check{
 		if !in.OnMachine {
 			return nil
 		}
-		return slices.Concat(bypassAsRoot(in), scrubWithoutBubblewrap(in), worktreeWithoutGit(in))
+		return slices.Concat(bypassAsRoot(in), scrubWithoutBubblewrap(in), refusedWorktree(in), absentPromptTool(in))
 	},
 }
 
@@ -61,17 +62,61 @@ func scrubWithoutBubblewrap(in *Input) []finding.Finding {
 	}}
 }
 
-func worktreeWithoutGit(in *Input) []finding.Finding {
-	if in.Flags.Worktree == nil {
-		return nil
-	}
+func refusedWorktree(in *Input) []finding.Finding {
 	_, hook := in.Setting("hooks.WorktreeCreate")
-	_, err := os.Stat(filepath.Join(in.Root, ".git"))
-	if err == nil || hook != nil {
+	if in.Flags.Worktree == nil || hook != nil {
 		return nil
 	}
-	return []finding.Finding{{
-		Severity: finding.Error, Subject: "--worktree", Message: "claude refuses --worktree outside a git repository",
-		Cure: "Start the job in a git checkout, or without --worktree.",
-	}}
+	f := finding.Finding{Severity: finding.Error, Subject: "--worktree"}
+	_, err := os.Stat(filepath.Join(in.Root, ".git"))
+	switch {
+	case err != nil:
+		f.Message = "claude refuses --worktree outside a git repository"
+		f.Cure = "Start the job in a git checkout, or without --worktree."
+	case claudecode.RefusesWorktreeName(*in.Flags.Worktree):
+		f.Message = "claude refuses this name for --worktree, and exits"
+		f.Cure = "Use up to 64 letters, digits, dots, underscores and dashes. A prompt goes before the flag."
+	default:
+		return nil
+	}
+	return []finding.Finding{f}
+}
+
+// absentPromptTool finds a --permission-prompt-tool that no server has. Claude looks it up at any first call.
+func absentPromptTool(in *Input) []finding.Finding {
+	tool := in.Flags.PermissionPromptTool
+	server, _, isMCP := rule.SplitMCP(tool)
+	if tool == "" || tool == claudecode.PromptsOverStdio || in.Terminal || isForeignServer(server) {
+		return nil
+	}
+	f := finding.Finding{
+		Severity: finding.Error, Subject: "--permission-prompt-tool",
+		Message: "claude will not find the --permission-prompt-tool, and exits at the job's first call",
+	}
+	isDeclared := false
+	for name := range in.declaredServers() {
+		isDeclared = isDeclared || nameInRules(name) == server
+	}
+	switch {
+	case !isMCP:
+		f.Cure = "Name it as mcp__SERVER__TOOL."
+		return []finding.Finding{f}
+	case !isDeclared:
+		f.Why, f.Cure = "No MCP server of that name is configured.", "Add it to .mcp.json or --mcp-config."
+	case slices.Contains(in.LostServers(), server):
+		f.Why, f.Cure = "Its MCP server does not start.", "Mend that server, or drop the flag."
+	default:
+		return nil
+	}
+	if mayGetOtherServers(in) {
+		f.Severity, f.Message = finding.Warning, "unless its server comes from elsewhere, "+f.Message
+	}
+	return []finding.Finding{f}
+}
+
+// mayGetOtherServers reports whether a program, an agent or a policy can give the job servers that we do not see.
+func mayGetOtherServers(in *Input) bool {
+	_, managed := in.Setting("managedMcpServers")
+	usesSDK := !in.Command.IsClaude && in.SDKClaude().Path != ""
+	return in.hasOtherCommand() || usesSDK || in.sessionAgent() != nil || managed != nil
 }

@@ -27,6 +27,9 @@ var unprovenCommand = Check{
 		case in.Command.Package != "" && in.NpxClaude().Path == "":
 			f.Message = "npx may fetch another release than the one proven, so only its flags were proven"
 			f.Cure = "Install " + in.Command.Package + " in the project, or start claude itself."
+		case in.Command.RunsBashEnv:
+			f.Message = "bash runs the file in BASH_ENV first, and the variables that it sets were not proven"
+			f.Cure = "Source that file before claude-preflight, and put `env -u BASH_ENV` before bash."
 		default:
 			return nil
 		}

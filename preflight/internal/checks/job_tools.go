@@ -8,6 +8,7 @@ import (
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/spelling"
 )
 
 var absentTool = Check{
@@ -27,15 +28,31 @@ var absentTool = Check{
 			}
 			tools := toolsGovernedBy(row.Rule)
 			i := slices.IndexFunc(limits, func(l toolLimit) bool { return !slices.ContainsFunc(tools, l.keeps) })
-			if i >= 0 {
-				found = append(found, finding.Finding{
-					Severity: finding.Warning, Location: row.Locate(), Subject: row.Text,
-					Message: "the job will not have this tool", Why: limits[i].why, Cure: limits[i].cure,
-				})
+			if i < 0 {
+				continue
 			}
+			f := finding.Finding{
+				Severity: finding.Warning, Location: row.Locate(), Subject: row.Text,
+				Message: "the job will not have this tool", Why: limits[i].why, Cure: limits[i].cure,
+			}
+			if limits[i].why == onlyNamedTools && isMisnamedInTools(in, tools[0]) {
+				f.Why = "--tools takes exact names, and drops any other word and any rule."
+				f.Cure = "Write just " + tools[0] + " there."
+			}
+			found = append(found, f)
 		}
 		return found
 	},
+}
+
+const onlyNamedTools = "Only the tools in --tools exist."
+
+// isMisnamedInTools reports whether --tools tries to name a tool, as with bash or Bash(make *).
+func isMisnamedInTools(in *Input, tool string) bool {
+	return slices.ContainsFunc(rule.Split(strings.Join(in.Flags.Tools, ",")), func(text string) bool {
+		named := rule.Parse(text).Tool
+		return named == tool || !claudecode.IsTool(named) && spelling.LikelyMeant(named, []string{tool}) != ""
+	})
 }
 
 // A toolLimit takes tools away from the job, whatever is allowed.
@@ -60,7 +77,7 @@ func toolLimits(in *Input) (limits []toolLimit) {
 		addBuiltIn(isBare, "Under --bare there are only "+strings.Join(claudecode.BareTools, ", ")+".", "Drop --bare")
 	}
 	if in.Flags.Tools != nil && !slices.Equal(named, []string{"default"}) {
-		addBuiltIn(isNamed, "Only the tools in --tools exist.", "Add the tool there")
+		addBuiltIn(isNamed, onlyNamedTools, "Add the tool there")
 	} else if in.Flags.Restricted {
 		isLeft := func(tool string) bool { return !slices.Contains(claudecode.UnrestrictedTools, tool) }
 		addBuiltIn(isLeft, "--restricted takes away the tools that run code or fetch.", "Name the job's tools in --tools")

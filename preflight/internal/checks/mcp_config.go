@@ -35,7 +35,7 @@ var mcpConfigIgnored = Check{
 			}
 			found = append(found, *f)
 		}
-		return append(found, findMisplacedServers(in)...)
+		return slices.Concat(found, findReplacedServers(in), findMisplacedServers(in))
 	},
 }
 
@@ -76,6 +76,32 @@ func withoutExcerpt(file *project.ServerFile, span source.Span) finding.Location
 	location := file.Locate(span)
 	location.Excerpt = finding.Excerpt{}
 	return location
+}
+
+func findReplacedServers(in *Input) (found []finding.Finding) {
+	var replaced []project.Server
+	for _, file := range in.serverFiles() {
+		if file.Broken == nil && in.whyUnread(file) == "" {
+			replaced = append(replaced, file.ReplacedServers()...)
+		}
+	}
+	if len(replaced) == 0 {
+		return nil
+	}
+	declared, rules := in.declaredServers(), mcpRules(in)
+	for _, server := range replaced {
+		if declared[server.Name] != nil {
+			continue
+		}
+		allows := func(r mcpRule) bool { return r.List == settings.Allow && r.server == nameInRules(server.Name) }
+		found = append(found, finding.Finding{
+			Severity: errorIf(slices.ContainsFunc(rules, allows)), Subject: server.Name,
+			Location: withoutExcerpt(server.File, server.Node.KeySpan),
+			Message:  "the MCP server " + settings.Shorten(server.Name) + ` is lost: a later "mcpServers" replaces its list`,
+			Why:      "Only the last key of a name counts.", Cure: "Merge the lists.",
+		})
+	}
+	return found
 }
 
 func findMisplacedServers(in *Input) (found []finding.Finding) {

@@ -74,7 +74,7 @@ func (in *Input) LostServers() []string {
 	switches := readServerSwitches(in)
 	for name, definitions := range in.declaredServers() {
 		server, fault := startServer(in, definitions, switches)
-		if fault != nil && (fault.certain || switches.skips(server) != nil || switches.stops(name) != nil) {
+		if fault != nil && (fault.certain || switches.skips(server) != nil || switches.stops(server) != nil) {
 			lost = append(lost, project.InToolName(name))
 		}
 	}

@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,35 +57,35 @@ func shapeFault(server project.Server) *diagnosis {
 
 // runFault says why a server whose definition claude accepts does not work.
 func runFault(in *Input, server project.Server, switches serverSwitches) *diagnosis {
-	stopped := switches.stops(server.Name)
+	stopped := switches.stops(server)
 	if stopped != nil {
 		return stopped
 	}
 	node, variables := server.Node, &serverVariables{in: in}
 	call := shell.Call{Dir: in.Dir, IsDirect: true}
-	written := []string{node.Get("command").Str()}
-	for _, argument := range node.Get("args").Items() {
-		written = append(written, argument.Str())
-	}
-	for _, word := range written {
-		call.Words = append(call.Words, variables.expand(word))
-	}
+	call.Words = variables.expandAll(commandOf(node))
 	if call.RunsLine() {
 		variables.unset = "" // The shell expands what claude leaves.
 	}
-	variables.expand(node.Get("url").Str())
+	url := variables.expand(node.Get("url").Str())
 	for _, value := range slices.Concat(node.Get("env").Members(), node.Get("headers").Members()) {
 		variables.expand(value.Str())
 	}
 	pathList := cmp.Or(variables.expand(node.Get("env", "PATH").Str()), in.sessionEnv("PATH"))
 	isLocal := cmp.Or(node.Get("type").Str(), "stdio") == "stdio"
 	if isLocal && !isIndirect(call) {
-		problem := in.programProblem(call, pathList)
+		problem := cmp.Or(in.programProblem(call, pathList), lineProblem(in, node, call, pathList))
 		if problem != nil {
 			return &diagnosis{
-				effect: serverCannotStart + problem.text, cure: serverCure(written, call, problem),
+				effect: serverCannotStart + problem.text, cure: serverCure(node, call, problem),
 				certain: !problem.isOnPath || !in.mayChangeEnv(),
 			}
+		}
+	}
+	if !isLocal && lacksScheme(url) {
+		return &diagnosis{
+			effect: serverCannotStart + "its url has no scheme", cure: "Start it with https:// or http://, or for ws with wss://.",
+			certain: url == node.Get("url").Str() || !in.mayChangeEnv(),
 		}
 	}
 	if variables.unset == "" {
@@ -104,17 +105,58 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *diagno
 	return fault
 }
 
+// commandOf returns a server's command and arguments as they are written.
+func commandOf(server *jsontree.Node) []string {
+	return append([]string{server.Get("command").Str()}, stringsOf(server.Get("args"))...)
+}
+
+func stringsOf(list *jsontree.Node) (texts []string) {
+	for _, item := range list.Items() {
+		texts = append(texts, item.Str())
+	}
+	return texts
+}
+
+// lineProblem judges the program in `sh -c LINE`, if that line is one plain command.
+func lineProblem(in *Input, server *jsontree.Node, call shell.Call, pathList string) *programProblem {
+	changesShell := server.Get("env", "HOME") != nil || server.Get("env", "BASH_ENV") != nil
+	if !call.RunsLine() || shell.IsCompound(call.Words[2]) || changesShell || in.sessionEnv("BASH_ENV") != "" {
+		return nil
+	}
+	needs := shell.LineNeeds(call.Words[2], in.Place())
+	// The server's own env can give a variable another value than we know.
+	if len(needs) != 1 || !needs[0].Decides || strings.Contains(call.Words[2], "$") && server.Get("env") != nil {
+		return nil
+	}
+	problem := in.programProblem(needs[0].Call, pathList)
+	if problem != nil {
+		problem.cure = "Install or mend the program in the line after -c." // An argument is never shown.
+	}
+	return problem
+}
+
+// lacksScheme is false of a url that still holds a variable, and of an empty one, which switches a server off.
+func lacksScheme(url string) bool {
+	scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(url)), ":")
+	return url != "" && !strings.Contains(url, "${") && !slices.Contains([]string{"http", "https", "ws", "wss"}, scheme)
+}
+
 // isIndirect reports whether the path of the call's program or script still holds a variable.
 func isIndirect(call shell.Call) bool { return strings.Contains(call.Words[0]+call.Script(), "${") }
 
 // serverCure names no file that comes from a variable, or from a command that has its arguments in it.
-func serverCure(written []string, call shell.Call, problem *programProblem) string {
+func serverCure(server *jsontree.Node, call shell.Call, problem *programProblem) string {
+	written := commandOf(server)
 	isWritten := func(word string) bool { return word == "" || slices.Contains(written, word) }
 	switch {
 	case strings.Contains(call.Words[0], " "):
 		return oneProgramCure
 	case strings.HasPrefix(call.Words[0], "~"), strings.HasPrefix(call.Script(), "~"):
 		return "No shell reads the command: write ${HOME} for ~."
+	case strings.Contains(call.Words[0]+call.Script(), "$"):
+		return "No shell reads the command, and claude expands only ${VAR}: write the braces."
+	case server.Get("cwd") != nil && problem.missingFile != "" && !filepath.IsAbs(call.Script()):
+		return `Claude ignores "cwd": give the path from the directory that the job starts in.`
 	case !isWritten(call.Words[0]) || !isWritten(call.Script()):
 		return "Correct the path, or the variable in it."
 	}
@@ -139,7 +181,7 @@ func (v *serverVariables) expand(text string) string {
 		_, isSet := v.in.LookupEnv(name)
 		_, setting := v.in.settingOutsideRepository("env." + name)
 		switch {
-		case isSet || setting != nil:
+		case isSet || setting != nil || v.in.configSets(name):
 			return v.in.StartupEnv(name)
 		case hasFallback:
 			return fallback
@@ -147,4 +189,11 @@ func (v *serverVariables) expand(text string) string {
 		v.unset = cmp.Or(v.unset, settings.Shorten(name))
 		return reference
 	})
+}
+
+func (v *serverVariables) expandAll(texts []string) (expanded []string) {
+	for _, text := range texts {
+		expanded = append(expanded, v.expand(text))
+	}
+	return expanded
 }

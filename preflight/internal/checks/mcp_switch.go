@@ -2,6 +2,7 @@ package checks
 
 import (
 	"cmp"
+	"slices"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
@@ -80,8 +81,9 @@ func (s serverSwitches) skips(server project.Server) *diagnosis {
 	return nil
 }
 
-// stops says why claude starts no server of this name.
-func (s serverSwitches) stops(name string) *diagnosis {
+// stops says why claude starts neither this definition nor another of its name.
+func (s serverSwitches) stops(server project.Server) *diagnosis {
+	name := server.Name
 	switch {
 	case s.managed != nil && s.managed.Root.Get(project.ServersKey, name) == nil:
 		return &diagnosis{effect: "is switched off by managed policy", cure: "Have it added to " + s.managed.Name + "."}
@@ -89,6 +91,19 @@ func (s serverSwitches) stops(name string) *diagnosis {
 		return s.banned[name]
 	case s.allowed != nil && !s.allowed[name]:
 		return &diagnosis{effect: "is switched off by allowedMcpServers", cure: "Add it to that list."}
+	}
+	return s.deniesCommand(server)
+}
+
+func (s serverSwitches) deniesCommand(server project.Server) *diagnosis {
+	variables := &serverVariables{in: s.in}
+	for _, file := range s.in.Loaded() {
+		for _, item := range file.At("deniedMcpServers").Items() {
+			denied := variables.expandAll(stringsOf(item.Get("serverCommand")))
+			if slices.Equal(denied, variables.expandAll(commandOf(server.Node))) {
+				return listedIn("deniedMcpServers", file.Name)
+			}
+		}
 	}
 	return nil
 }

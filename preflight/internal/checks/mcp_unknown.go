@@ -46,6 +46,9 @@ var mcpUnknownServer = Check{
 			case r.List == settings.Allow && !noted[r.server]:
 				f.Severity, f.Why = finding.Note, "It may yet come from elsewhere, such as an account."
 				f.Cure = "If it does not, add it to .mcp.json."
+				if slices.ContainsFunc(in.serverFiles(), isEmptyProjectFile) {
+					f.Severity, f.Message = finding.Warning, f.Message+", and .mcp.json is empty"
+				}
 			default:
 				continue
 			}
@@ -54,6 +57,11 @@ var mcpUnknownServer = Check{
 		}
 		return found
 	},
+}
+
+// isEmptyProjectFile is true of an .mcp.json that is blank or {}, as after a step that failed to write it.
+func isEmptyProjectFile(file *project.ServerFile) bool {
+	return file.Scope == settings.Project && file.Broken == nil && len(file.Root.Members()) == 0
 }
 
 func isForeignServer(name string) bool {
@@ -75,6 +83,9 @@ func knownServerNames(in *Input) []string {
 		}
 	}
 	for _, file := range in.serverFiles() {
+		for _, server := range file.ReplacedServers() {
+			add(server.Name)
+		}
 		if file.Root.Get(project.ServersKey) != nil {
 			continue
 		}

@@ -43,7 +43,33 @@ const (
 	// BareVariable and SafeModeVariable do as --bare and --safe-mode.
 	BareVariable     = "CLAUDE_CODE_SIMPLE"
 	SafeModeVariable = "CLAUDE_CODE_SAFE_MODE"
+	// RemoteVariable marks a cloud session, in which no setting can choose a mode that [NeedsFlagWhenRemote].
+	// Claude takes it from its environment alone.
+	RemoteVariable = "CLAUDE_CODE_REMOTE"
 )
+
+// NeedsFlagWhenRemote reports whether only a flag can choose this mode under RemoteVariable.
+func NeedsFlagWhenRemote(mode string) bool { return mode == BypassMode || mode == "dontAsk" }
+
+// PromptsOverStdio is the --permission-prompt-tool that names no tool, and asks the program that started claude.
+const PromptsOverStdio = "stdio"
+
+// NamesPullRequest reports whether claude takes the value of --worktree for a pull request.
+func NamesPullRequest(name string) bool {
+	return strings.HasPrefix(name, "#") || strings.Contains(name, "://")
+}
+
+// RefusesWorktreeName reports whether claude exits over this value of --worktree.
+func RefusesWorktreeName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	isRefused := func(part string) bool {
+		return part == "" || part == "." || part == ".." || strings.Trim(part, allowed) != ""
+	}
+	if name == "" || NamesPullRequest(name) {
+		return false
+	}
+	return len(name) > 64 || slices.ContainsFunc(strings.Split(name, "/"), isRefused)
+}
 
 // IsTrue reports whether claude takes a variable's value for true.
 func IsTrue(value string) bool {

@@ -2,6 +2,7 @@ package debrief
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,9 +59,9 @@ func (r Reader) loggedStatus(s Session, server string) string {
 	return "pending"
 }
 
-// LiveFindings reports what did not load in a session that waited for its servers.
-func LiveFindings(s *probe.Session) []finding.Finding {
-	findings := serverFindings(s)
+// LiveFindings reports what did not load in a session that waited for its servers, and had these --plugin-dir.
+func LiveFindings(s *probe.Session, pluginDirs []string) []finding.Finding {
+	findings := serverFindings(s, pluginDirs...)
 	for _, server := range s.PendingServers {
 		findings = append(findings, serverFinding(server, finding.Warning,
 			"was still starting when the live prompt was sent",
@@ -71,7 +72,7 @@ func LiveFindings(s *probe.Session) []finding.Finding {
 
 // serverFindings reports the MCP servers and the plugins that did not load. Claude's own messages about them
 // are left out, since they can quote a command line or a URL.
-func serverFindings(s *probe.Session) []finding.Finding {
+func serverFindings(s *probe.Session, pluginDirs ...string) []finding.Finding {
 	var findings []finding.Finding
 	for _, server := range s.FailedServers {
 		problem := "did not start"
@@ -82,14 +83,38 @@ func serverFindings(s *probe.Session) []finding.Finding {
 			"Run `claude mcp list` as the job's user to see why, and mend or remove the server."))
 	}
 	for _, plugin := range s.PluginErrors {
-		name := shorten(cmp.Or(plugin.Plugin, "without a name"), false)
-		findings = append(findings, finding.Finding{
-			ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
-			Message: "the plugin " + name + " did not load in full (" + shorten(plugin.Type, false) + ")",
-			Cure:    "Run `claude plugin list` as the job's user to see why, and install, mend or remove the plugin.",
-		})
+		findings = append(findings, pluginFinding(plugin, pluginDirs))
 	}
 	return findings
+}
+
+func pluginFinding(plugin probe.PluginError, pluginDirs []string) finding.Finding {
+	name := shorten(cmp.Or(plugin.Plugin, "without a name"), false)
+	f := finding.Finding{
+		ID: ServerFailed.ID, Severity: finding.Error, Subject: name,
+		Cure: "Run `claude plugin list` as the job's user to see why, and install, mend or remove the plugin.",
+	}
+	folder := inlineFolder(plugin, pluginDirs)
+	if folder != "" {
+		name = "in " + shorten(folder, false)
+		f.Cure = "Run `claude plugin validate` on that folder to see why, and mend or remove the plugin."
+	}
+	f.Message = "the plugin " + name + " did not load in full (" + shorten(plugin.Type, false) + ")"
+	return f
+}
+
+// inlineFolder returns the --plugin-dir that claude calls "inline[N]" for want of a name, or "".
+// A release that gives the path does not count N along the flags.
+func inlineFolder(plugin probe.PluginError, pluginDirs []string) string {
+	if plugin.Path != "" && strings.HasPrefix(plugin.Plugin, "inline[") {
+		return plugin.Path
+	}
+	for i, dir := range pluginDirs {
+		if plugin.Plugin == fmt.Sprintf("inline[%d]", i) {
+			return dir
+		}
+	}
+	return ""
 }
 
 func serverFinding(server probe.Server, severity finding.Severity, problem, cure string) finding.Finding {

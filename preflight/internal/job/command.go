@@ -29,6 +29,8 @@ type Command struct {
 	IsRedirected bool
 	// IsUnclear is true if tini lacks its "--". It then takes Program's flags for its own, unless it is built with musl.
 	IsUnclear bool
+	// RunsBashEnv is true if a bash on the way first runs the file in BASH_ENV, which can change any variable.
+	RunsBashEnv bool
 
 	argv    []string
 	replace func(text string) []string
@@ -119,6 +121,7 @@ func (c *Command) enter(words []word) []word {
 	case name == "nohup":
 		c.IsRedirected = true
 	case wrapper == posixShell:
+		c.RunsBashEnv = c.RunsBashEnv || name == "bash" && probe.Getenv(c.Env, "BASH_ENV") != ""
 		return c.enterShell(options, rest)
 	case wrapper == tini && words[len(words)-len(rest)-1].text != "--":
 		return c.enterTini(rest)

@@ -74,8 +74,11 @@ type Proof struct {
 	Warnings []Line
 }
 
-// Said is what [probe.Log] gives away about the permission mode.
-type Said struct{ StartedInAuto, RefusedBypass bool }
+// Said is what [probe.Log] gives away about the permission mode and the job's variables.
+type Said struct {
+	StartedInAuto, RefusedBypass bool
+	ConfigVariables              []string
+}
 
 func open(files []*settings.File) *Ledger {
 	l := &Ledger{}

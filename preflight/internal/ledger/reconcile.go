@@ -59,7 +59,9 @@ type reading struct {
 func Reconcile(files []*settings.File, evidence Evidence) (*Proof, []Question, error) {
 	r := reading{Ledger: open(files), Evidence: evidence}
 	log := evidence.Probe.Log
-	r.Said = &Said{StartedInAuto: log.StartedInAuto, RefusedBypass: log.RefusedBypass}
+	r.Said = &Said{
+		StartedInAuto: log.StartedInAuto, RefusedBypass: log.RefusedBypass, ConfigVariables: log.ConfigVariables,
+	}
 	r.pairing = pair(r.Accounts, log)
 	// Such a policy drops the rule that the probe planted too, so its own rules have to show instead.
 	r.isRulesOnly = !log.Understood

@@ -23,13 +23,18 @@ func (p *Project) readConfig(parts any) bool {
 	return err == nil && json.Unmarshal(content, parts, lenient) == nil
 }
 
-// ConfigEnv reads the variables that claude's config sets. The config can be large, so ask only when it matters.
-func (p *Project) ConfigEnv() map[string]string {
+func (p *Project) configEnv() map[string]string {
 	var config struct {
-		Env map[string]string `json:"env"`
+		Env map[string]any `json:"env"`
 	}
 	p.readConfig(&config)
-	return config.Env
+	env := map[string]string{}
+	for name, value := range config.Env {
+		if value != nil {
+			env[name] = fmt.Sprint(value) // Claude takes 1 and true as text.
+		}
+	}
+	return env
 }
 
 // configPart is what claude's config says about servers, at its top level or for one project.

@@ -3,6 +3,7 @@ package project
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -40,12 +41,30 @@ func (p *Project) addSettingsFlag() error {
 	if text == nil {
 		return fmt.Errorf("the --settings file %s does not exist; a relative path starts at the workspace", path)
 	}
+	p.addText(text, settings.Flag, settings.Read, p.flagAnchors(path))
+	return nil
+}
+
+// ReplacedSettings reads each --settings that a later one replaces, unless its text is read all the same.
+func (p *Project) ReplacedSettings() []*settings.File {
+	var files []*settings.File
+	for _, value := range p.Flags.ReplacedSettings {
+		text, path := p.readFlag("--settings", value)
+		isRead := func(f *settings.File) bool { return !f.Unread() && f.Text == text.Text }
+		if text != nil && !slices.ContainsFunc(p.Files, isRead) {
+			files = append(files, settings.Parse(text, settings.Flag, p.flagAnchors(path)))
+		}
+	}
+	return files
+}
+
+// flagAnchors are for a --settings file. Its path is empty if the flag holds JSON.
+func (p *Project) flagAnchors(path string) rule.Anchors {
 	at := p.Anchors(settings.Flag)
 	if path != "" {
 		at.Source = filepath.Dir(path)
 	}
-	p.addText(text, settings.Flag, settings.Read, at)
-	return nil
+	return at
 }
 
 // readFlag reads a flag's value that is JSON, or else the path of a file. The text is nil if there is no such file.

@@ -36,6 +36,8 @@ type Project struct {
 	ServerFiles func() []*ServerFile
 	// ConfigServers reads the server lists in claude's config on first use, the strongest first.
 	ConfigServers func() []*ServerFile
+	// ConfigEnv reads the variables that claude's config sets. The config can be large, so ask only when it matters.
+	ConfigEnv func() map[string]string
 	// Bans reads what the CLAUDE.md files forbid, on first use.
 	Bans func() []prose.Ban
 	// Tracked says for each local settings file whether git tracks it. One that git cannot judge is absent.
@@ -64,6 +66,7 @@ func Load(ctx context.Context, job job.Job) (*Project, error) {
 	p.Agents = sync.OnceValue(p.agents)
 	p.ServerFiles = sync.OnceValue(p.serverFiles)
 	p.ConfigServers = sync.OnceValue(p.configServers)
+	p.ConfigEnv = sync.OnceValue(p.configEnv)
 	p.Bans = sync.OnceValue(p.bans)
 	p.Tracked = sync.OnceValue(func() map[*settings.File]bool { return p.trackedLocals(ctx) })
 	return p, nil

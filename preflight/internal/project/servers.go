@@ -54,6 +54,24 @@ func (f *ServerFile) Servers() []Server {
 	return servers
 }
 
+// ReplacedServers returns the servers under each "mcpServers" that a later key of that name replaces.
+func (f *ServerFile) ReplacedServers() []Server {
+	if !f.Root.Is(jsontree.Object) {
+		return nil
+	}
+	var servers []Server
+	last := f.Root.Get(ServersKey)
+	for _, member := range f.Root.Children {
+		if member.Key != ServersKey || member == last {
+			continue
+		}
+		for _, node := range member.Members() {
+			servers = append(servers, Server{Name: node.Key, File: f, Node: node})
+		}
+	}
+	return servers
+}
+
 // ServerNames returns the names in the job's files, flags and config, whether or not they start, sorted and each once.
 // Plugins and an account can bring more.
 func (p *Project) ServerNames() []string {
