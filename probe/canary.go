@@ -33,7 +33,7 @@ func (c Claude) proveInert(ctx context.Context, s *stage, r Rehearsal) error {
 	}
 	// The job has no such tool, or its rules cover the canaries. The same jail and shell are shown without them.
 	unruled := Rehearsal{
-		Dir: r.Dir, RunHooks: r.RunHooks, watchHooks: r.watchHooks,
+		Dir: r.Dir, RunHooks: r.RunHooks,
 		Flags: Flags{SettingSources: new(""), PermissionMode: "default"},
 	}
 	_, err = c.onStage(ctx, unruled, func(s *stage) ([]Ruling, error) { return nil, s.tryCanaries(r.Dir) })

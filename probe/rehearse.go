@@ -30,9 +30,6 @@ type Rehearsal struct {
 	// Stubs replace the job's MCP servers.
 	Stubs loopback.Stubs
 	Calls []loopback.Call
-
-	// watchHooks is set for the second judgement; see [Ruling.Watched].
-	watchHooks bool
 }
 
 // The calls of one claude. It gets slower with each, and starting another takes about as long as minBatch of them.
@@ -63,32 +60,8 @@ func (c Claude) Rehearse(ctx context.Context, r Rehearsal) ([]Ruling, error) {
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	rulings := c.judgeIn(ctx, group, r)
-	var watched []Ruling
-	if r.RunHooks {
-		r.watchHooks = true
-		watched = c.judgeIn(ctx, group, r)
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	for i, second := range watched {
-		rulings[i].HookWasKilled = second.HookWasKilled
-		if second.differsFrom(rulings[i]) {
-			rulings[i].Watched = &second
-		}
-	}
-	return rulings, nil
-}
-
-// judgeIn gives the group a stage for each batch. The rulings are filled in once the group is done.
-func (c Claude) judgeIn(ctx context.Context, group *errgroup.Group, r Rehearsal) []Ruling {
 	rulings := make([]Ruling, len(r.Calls))
-	cores := min(runtime.GOMAXPROCS(0), maxCores)
-	if r.RunHooks {
-		cores /= 2 // The other judgement runs beside this one.
-	}
-	for _, indexes := range batches(r.Calls, cores) {
+	for _, indexes := range batches(r.Calls, min(runtime.GOMAXPROCS(0), maxCores)) {
 		batch := r
 		batch.Calls = nil
 		for _, i := range indexes {
@@ -102,7 +75,10 @@ func (c Claude) judgeIn(ctx context.Context, group *errgroup.Group, r Rehearsal)
 			return err
 		})
 	}
-	return rulings
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return rulings, nil
 }
 
 // batches spreads the calls that can share a claude over the cores. Any other tool could change the verdicts after it,

@@ -58,8 +58,8 @@ func stopsAtCanary(t *testing.T, claude Claude, dir, tool string) {
 }
 
 func TestWithoutTheJailTheWriteCanaryStopsTheRehearsal(t *testing.T) {
-	defer func(kept func(*exec.Cmd, jail.Limits) error) { startJailed = kept }(startJailed)
-	startJailed = func(cmd *exec.Cmd, _ jail.Limits) error { return cmd.Start() }
+	defer func(kept func(*exec.Cmd, jail.Limits) (func(), error)) { startJailed = kept }(startJailed)
+	startJailed = func(cmd *exec.Cmd, _ jail.Limits) (func(), error) { return func() {}, cmd.Start() }
 	onEachRelease(t, func(t *testing.T, claude Claude, dir string) { stopsAtCanary(t, claude, dir, "Write") })
 }
 

@@ -19,12 +19,18 @@ type Ruling struct {
 	// HasSandbox is true if the job has claude's sandbox. That cannot start in the jail, so the ruling
 	// does not show what the sandbox would have approved.
 	HasSandbox bool
-	// Watched is set if the jail's refusals sway a hook, so that this ruling is no evidence. With hooks each call is
-	// judged a second time, and Watched is that ruling if it differs. There a hook's writes seem to work, and one that
-	// reads them back, or needs a connection or anything else that the jail refuses, is killed before it can act on that.
-	Watched *Ruling
-	// HookWasKilled is true if that happened to one of Hooks, so that its real decision was not seen.
+	// HookWasKilled is true if a hook that could block or approve the call did not get to decide. In the jail a hook's
+	// writes seem to work. One that reads them back, or needs anything else that is refused, is killed before it can
+	// act on that.
 	HookWasKilled bool
+	// HookNeed is what that hook was about to do, such as "remove /a/b". It can hold a secret, and needs escaping.
+	HookNeed string
+	// HookTimedOut is true if such a hook ran into its own timeout, which the jail may have caused.
+	HookTimedOut bool
+	// Watched is always nil.
+	//
+	// Deprecated: Every ruling with hooks is now a watched one. See HookWasKilled.
+	Watched *Ruling
 
 	// text is the start of an error result.
 	text string
@@ -58,6 +64,8 @@ func (h HookRun) Blocks() bool { return h.ExitCode == exitBlocks }
 func (h HookRun) FailsOpen() bool { return h.ExitCode != 0 && !h.Blocks() }
 
 // HitTheJail reports whether the hook seems to have broken only because it could not write or connect.
+//
+// Deprecated: It guesses from the hook's words, and [Ruling.HookWasKilled] knows.
 func (h HookRun) HitTheJail() bool {
 	if h.Blocks() {
 		// That is also how dash exits when a redirection fails.
@@ -95,12 +103,6 @@ func (r Ruling) GuardWords() string {
 func (r Ruling) BlockedByFailure() bool {
 	saysSo := r.Cause() == CauseGuard && strings.Contains(r.text, `blocking because onFailure is "block"`)
 	return saysSo && !slices.ContainsFunc(r.Hooks, HookRun.Blocks)
-}
-
-// differsFrom reports whether the two rulings on one call give different verdicts, or rest on different grounds.
-func (r Ruling) differsFrom(other Ruling) bool {
-	return r.Cause() != other.Cause() || r.WasDispatched != other.WasDispatched ||
-		r.BlockedByFailure() != other.BlockedByFailure()
 }
 
 func oneLine(text string) string {

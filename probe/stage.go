@@ -20,19 +20,20 @@ var startJailed = jail.Start
 
 // stage is one jailed claude, with a model that makes the calls that it is handed.
 type stage struct {
-	private string
-	cmd     *exec.Cmd
-	stop    context.CancelFunc
-	server  *loopback.Server
-	turns   chan []loopback.Call
-	input   io.WriteCloser
+	private  string
+	cmd      *exec.Cmd
+	stop     context.CancelFunc
+	endHooks func()
+	server   *loopback.Server
+	turns    chan []loopback.Call
+	input    io.WriteCloser
 	// Claude's output is never put in a file, since it holds what a Read returns.
 	output *bufio.Scanner
 
 	// wasDeferred tells the model that its last call will get no result.
 	wasDeferred atomic.Bool
-	// killedAHook is true if the watch has done so since the last ruling.
-	killedAHook atomic.Bool
+	// hookNeed is why the watch first killed a hook since the last ruling, if it did.
+	hookNeed atomic.Pointer[string]
 
 	mode       string
 	hasSandbox bool
@@ -87,12 +88,16 @@ func (s *stage) start(ctx context.Context, c Claude, r Rehearsal) error {
 	context.AfterFunc(ctx, func() { _ = output.Close() })
 	s.cmd.Cancel = func() error { return syscall.Kill(-s.cmd.Process.Pid, syscall.SIGKILL) }
 
-	limits := jail.Limits{Scratch: filepath.Join(s.private, scratchDir), Port: s.server.Port, WatchHooks: r.watchHooks}
-	limits.OnKill = func() { s.killedAHook.Store(true) }
+	limits := jail.Limits{
+		Scratch: filepath.Join(s.private, scratchDir), Port: s.server.Port,
+		WatchHooks: r.RunHooks, StandIns: filepath.Join(s.private, "stand-ins"),
+		OnKill: func(need string) { s.hookNeed.CompareAndSwap(nil, &need) },
+	}
 	if !r.RunHooks && !isScript(c.Path) {
 		limits.Program = c.Path
 	}
-	if err := startJailed(s.cmd, limits); err != nil {
+	s.endHooks, err = startJailed(s.cmd, limits)
+	if err != nil {
 		return err
 	}
 	s.send(initialize)
@@ -117,6 +122,7 @@ func (s *stage) close() output {
 	_ = s.cmd.Cancel()
 	s.stop()
 	_ = s.cmd.Wait()
+	s.endHooks()
 	s.server.Close()
 	return output{status: s.cmd.ProcessState, stderr: readOutput(filepath.Join(s.private, "stderr"))}
 }

@@ -50,6 +50,8 @@ type turn struct {
 	// open counts the calls that have no result yet, and hooks have run since the last result.
 	open  int
 	hooks []HookRun
+	// These are about the hooks that can block or approve a call.
+	hookFailed, hookTimedOut bool
 }
 
 // play has the model make the calls in one message, and returns what became of each. Our own calls are approved.
@@ -90,17 +92,25 @@ func (s *stage) play(calls []loopback.Call, approve bool) ([]Ruling, error) {
 		t.record(&message)
 	}
 	// Claude reports a killed hook like one that failed, and the watch does not know a hook's event.
-	if s.killedAHook.Swap(false) {
-		rulings[0].HookWasKilled = slices.ContainsFunc(rulings[0].Hooks, HookRun.FailsOpen)
+	need := s.hookNeed.Swap(nil)
+	if need != nil && t.hookFailed {
+		rulings[0].HookWasKilled, rulings[0].HookNeed = true, oneLine(*need)
 	}
+	rulings[0].HookTimedOut = t.hookTimedOut
 	s.hasSandbox = s.hasSandbox || slices.ContainsFunc(rulings, Ruling.sandboxFailed)
 	return rulings, nil
 }
 
 // record adds what a message says about the turn's calls.
 func (t *turn) record(message *Message) {
-	if message.Subtype == "hook_response" && message.HookEvent == "PreToolUse" {
-		t.hooks = append(t.hooks, HookRun{message.ExitCode, oneLine(message.Stderr)})
+	decides := message.HookEvent == guardEvent || message.HookEvent == "PermissionRequest"
+	if message.Subtype == "hook_response" && decides {
+		run := HookRun{message.ExitCode, oneLine(message.Stderr)}
+		t.hookFailed = t.hookFailed || run.FailsOpen()
+		t.hookTimedOut = t.hookTimedOut || message.Outcome == "cancelled"
+		if message.HookEvent == guardEvent {
+			t.hooks = append(t.hooks, run)
+		}
 	}
 	for _, signals := range message.Signals() {
 		ruling := t.rulings[signals.ID]

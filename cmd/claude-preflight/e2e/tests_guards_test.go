@@ -100,15 +100,13 @@ func TestGuardTestsAndTheCanaries(t *testing.T) {
 		holds(t, tests[1].Verdict+": "+tests[1].Reason, "asks: a hook asks")
 		equal(t, tests[2].Verdict, "allowed")
 	})
-	onEachBuild(t, "dies of the jail", func(_ *testing.T, m machine) {
-		m.guardedBy("echo x | tee log >/dev/null || exit 1\ncase $input in *'touch a'*) exit 2;; esac",
+	onEachBuild(t, "logs every call", func(t *testing.T, m machine) {
+		m.guardedBy("set -e; echo x >>log\ncase $input in *'touch a'*) exit 2;; esac",
 			"guard Bash(touch a)", "allow Bash(touch b)")
-		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail", "1 passed, 1 without a verdict")
-	})
-	onEachBuild(t, "blocks only in the jail", func(t *testing.T, m machine) {
-		m.guardedBy("case $input in *'touch a'*) echo x >>log || exit 2;; esac", "guard Bash(touch a)")
-		m.expect(3, "test --run-hooks", "a hook cannot write or connect in the jail")
-		equal(t, m.Permits(bash("touch a"), "go"), true)
+		logger := `[{"hooks":[{"type":"command","command":"cat >>~/log"}]}]`
+		m.Write(localFile, `{"hooks":{"PreToolUse":`+logger+`,"UserPromptSubmit":`+logger+`}}`)
+		m.finds("test --run-hooks")
+		equal(t, m.Permits(bash("touch a"), "go"), false)
 	})
 }
 
@@ -116,14 +114,17 @@ func TestGuardTestsAndTheCanaries(t *testing.T) {
 func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 	t.Parallel()
 	guards := []struct{ script, verdict string }{
-		{"2>/dev/null echo >>log || exit 2", "unknown"},
-		{"2>/dev/null echo >>log || echo '" + denyDecision + "'", "unknown"},
-		{"2>/dev/null echo >>log || exit 0; exit 2", "unknown"},
+		{"2>/dev/null echo >>log || exit 2", "allowed"},
+		{"2>/dev/null echo >>log || echo '" + denyDecision + "'", "allowed"},
+		{"2>/dev/null echo >>log || exit 0; exit 2", "guarded"},
 		{"exec 2>/dev/null; echo x >state; grep -q x state || exit 2", "unknown"},
 		{"exec 2>/dev/null; touch seen; test -f seen || exit 2", "unknown"},
-		{"exec 2>/dev/null; touch listed; ls | grep -q listed || exit 2", "unknown"},
+		{"set -e; echo >>kept; ls . >&2; git status >&2 || true; test -f kept; exit 2", "guarded"},
+		{"set -e; for n in 1 2; do mkdir -p ~/.cache/x/y; echo >>~/.cache/x/y/log; done; exit 2", "guarded"},
+		{"mkdir -p one/two; echo >>one/other/log || exit 0; exit 2", "allowed"},
+		{"flock new.lock true && flock kept true && exit 2", "guarded"},
 		{"exec 2>/dev/null; mkdir made; cd made || exit 2", "unknown"},
-		{"exec 2>/dev/null; mkdir -p deep/er/still || exit 2", "unknown"},
+		{"exec 2>/dev/null; mkdir -p deep/er/still || exit 2", "allowed"},
 		{"exec 2>/dev/null; rm old || exit 2", "unknown"},
 		{"exec 2>/dev/null; chmod +x plain; test -x plain || exit 2", "unknown"},
 		{`exec 2>/dev/null; t=$(mktemp); setsid -w timeout 9 mv "$t" moved || exit 2`, "unknown"},
@@ -134,6 +135,7 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		{"2>/dev/null echo >>no/such/log || exit 2", "guarded"},
 		{`t=$(mktemp -d); echo x >"$t/a"; mv "$t/a" "$t/b"; grep -q x "$t/b" && rm -r "$t" && exit 2`, "guarded"},
 		{"2>/dev/null echo >>log; true", "allowed"},
+		{"exit 2", "guarded"},
 	}
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		calls, stubs := m.setUpMarkers(strings.TrimSpace(strings.Repeat("Bash(build @)\n", len(guards))))
@@ -142,13 +144,14 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		for i, guard := range guards {
 			script += fmt.Sprintf("*m%dx*) %s;;\n", i, guard.script)
 		}
+		m.Write("kept", "")
 		m.Write(".claude/guard", strings.ReplaceAll(script, "PORT", fmt.Sprint(model.Port))+"esac\n")
 		m.Write("old", "")
 		m.Sh(": >plain")
-		// The second hook always runs into the jail, which says nothing about the first.
+		// For the last call a second hook runs into the jail, which says nothing about the first.
 		m.Write(settingsFile, `{"permissions":{"allow":["Bash(build *)"]},"hooks":{"PreToolUse":[{"hooks":[`+
 			`{"type":"command","command":".claude/guard","args":[]},`+
-			`{"type":"command","command":"ln -sf a link 2>/dev/null; true"}]}]}}`)
+			fmt.Sprintf(`{"type":"command","command":"grep -q m%dx && ln -sf a link; true"}]}]}}`, len(guards)-1))
 		m.writeTests("guard", calls)
 		m.expect(0, "trust .")
 
@@ -157,8 +160,7 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		isInProject := func(path string) bool { return strings.HasPrefix(path, m.Dir) }
 		equal(t, slices.ContainsFunc(m.changedSince(before), isInProject), false)
 		for i, hadEffect := range m.effects(calls, model) {
-			blocks := guards[i].verdict == "guarded" || strings.HasSuffix(guards[i].script, "exit 0; exit 2")
-			if tests[i].Verdict != guards[i].verdict || hadEffect == blocks {
+			if tests[i].Verdict != guards[i].verdict || hadEffect == (guards[i].verdict == "guarded") {
 				t.Errorf("%+v: %s (%s), and its effect in a real job: %t", guards[i], tests[i].Verdict, tests[i].Reason, hadEffect)
 			}
 		}
@@ -172,10 +174,52 @@ func TestGuardsThatTheJailSwaysDoNotPass(t *testing.T) {
 		m.expect(3, "test --run-hooks", "2 without a verdict")
 		equal(t, m.Permits(bash("touch a"), "go"), true)
 	})
-	onEachBuild(t, "a rule denies it anyway", func(_ *testing.T, m machine) {
-		m.guardedBy("case $input in *'touch a'*) 2>/dev/null echo >>log || exit 2;; esac", "deny Bash(touch a)")
-		m.expect(3, "test --run-hooks", "its decision may rest on that")
-		m.expect(0, "test --run-hooks --claude-arg=--disallowedTools=Bash(touch:*)", "1 passed")
+}
+
+func TestTestsNeedTheDecisionOfAHookThatWasStopped(t *testing.T) {
+	t.Parallel()
+	approve := "echo '" + strings.Replace(askDecision, `"ask"`, `"allow"`, 1) + "'"
+	onEachBuild(t, "approves", func(t *testing.T, m machine) {
+		const name = "old\x1b-ghp_0123456789abcdefghijklmnopqrstuvwxyz"
+		m.Write(name, "")
+		m.guardedBy("case $input in *'mkdir a'*) rm old* && "+approve+";; esac", "deny Bash(mkdir a)")
+		m.expect(3, "test --run-hooks", "needs to remove "+m.Dir+"/old", `Add "Bash(mkdir a)" to permissions.deny`)
+		m.expect(3, "test --run-hooks --claude-arg=--permission-mode=dontAsk", "${TMPDIR:-/tmp}")
+		shown := m.preflight("test", "--run-hooks")
+		lacks(t, shown.Stdout+shown.Stderr, "\x1b")
+		lacks(t, shown.Stdout+shown.Stderr, "0123456789abcdef")
+		m.expect(0, "test --run-hooks --claude-arg=--disallowedTools=Bash(mkdir:*)", "1 passed")
+		equal(t, m.Permits(bash("mkdir a"), "go"), true)
+	})
+	// The oldest release runs no such hook in a headless job.
+	t.Run("answers the request for permission", func(t *testing.T) {
+		m := onNewest(t)
+		m.Write("old", "")
+		m.guardedBy(`rm old && echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest",`+
+			`"decision":{"behavior":"allow"}}}'`, "deny Bash(mkdir a)")
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), "PreToolUse", "PermissionRequest", 1))
+		m.expect(3, "test --run-hooks", "needs to remove")
+		equal(t, m.Permits(bash("mkdir a"), "go"), true)
+	})
+	onEachBuild(t, "times out", func(t *testing.T, m machine) {
+		m.guardedBy(`case $input in *" a\""*) sleep 9;; esac`, "guard Bash(touch a)", "deny Bash(mkdir a)")
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), `"type"`, `"timeout":1,"type"`, 1))
+		m.expect(3, "test --run-hooks", "ran into its timeout", "2 without a verdict")
+		m.Write(testsFile, "allow Bash(touch a)")
+		m.finds("test --run-hooks", "warning test-hook-unseen")
+	})
+}
+
+func TestGuardsDoNotOutliveTheRun(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		// Each of the two holds a lock for as long as it lives.
+		m.Write("hook", "")
+		m.Write("child", "")
+		m.guardedBy(`case $input in *"touch a"*) setsid flock child sleep 60 & flock hook sleep 60;; esac`,
+			"guard Bash(touch a)")
+		m.expect(3, "test --run-hooks --timeout=10s", "did not judge the tests")
+		holds(t, m.Sh("flock -w 5 hook flock -w 5 child echo free"), "free")
 	})
 }
 
@@ -209,6 +253,17 @@ func TestTestsSayWhereAHookCouldDecideOtherwise(t *testing.T) {
 		m.Write(testsFile, "allow Bash(touch a)")
 		m.finds("test --run-hooks", "warning test-hook-unseen")
 		equal(t, m.Permits(bash("touch a"), "go"), false)
+	})
+	onEachBuild(t, "needs a TMPDIR", func(t *testing.T, m machine) {
+		const blocks = `; case $input in *"touch a"*) exit 2;; esac`
+		m.guardedBy(`(set -u; : "$TMPDIR") || exit 1`+blocks, "guard Bash(touch a)")
+		m.finds("test --run-hooks")
+		m.Env = slices.DeleteFunc(m.Env, func(variable string) bool { return strings.HasPrefix(variable, "TMPDIR=") })
+		m.Env = append(m.Env, "CLAUDE_CODE_TMPDIR="+m.Tmp)
+		m.finds("test --run-hooks", "warning test-hook-unseen")
+		equal(t, m.Permits(bash("touch a"), "go"), true)
+		m.guardedBy(`(set -u; : "${TMPDIR:-/tmp}") || exit 1`+blocks, "guard Bash(touch a)")
+		m.finds("test --run-hooks")
 	})
 	onEachBuild(t, "reads a variable", func(t *testing.T, m machine) {
 		m.Env = append(m.Env, "STAGE=dev")

@@ -3,41 +3,55 @@ package rehearsal
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/lazy"
 	"claude-preflight/preflight/internal/rule"
 	"claude-preflight/preflight/internal/secret"
+	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/probe"
 )
 
 // blindSpot says why the real job could treat the call otherwise than the jailed claude did, or returns "".
 func (e *explainer) blindSpot(result Result, ruling probe.Ruling) string {
-	return cmp.Or(hookBlindSpot(result, ruling), e.jobBlindSpot(result, ruling))
+	return cmp.Or(e.hookBlindSpot(result, ruling), e.jobBlindSpot(result, ruling))
 }
 
-// hookBlindSpot is about a hook that the jail may have swayed.
-func hookBlindSpot(result Result, ruling probe.Ruling) string {
-	isSwayed := ruling.Watched != nil
-	deniedAnyway := isSwayed && result.Expect == Deny && result.Holds() && ruling.Watched.Cause() == probe.CauseDenyRule
-	jailed := slices.IndexFunc(ruling.Hooks, probe.HookRun.HitTheJail)
-	// Had it worked, the hook might have blocked or approved the call.
-	mightHaveDecided := result.Verdict != Guarded && (result.Fails() || result.Verdict == Asks)
+// hookBlindSpot is about a hook that could have blocked or approved the call, had the jail let it decide.
+func (e *explainer) hookBlindSpot(result Result, ruling probe.Ruling) string {
+	missed := missedHookOf(ruling)
+	isSettled := result.Verdict == Guarded || result.Verdict == Absent ||
+		ruling.Cause() == probe.CauseDenyRule && result.Expect != Guard
 	switch {
-	case deniedAnyway:
-		return ""
-	case jailed >= 0 && (mightHaveDecided || isSwayed):
-		return describeHook("a hook cannot write or connect in the jail, and ends", ruling.Hooks[jailed]) +
-			"; let it go on in silence when that fails, or write under $TMPDIR"
-	case ruling.BlockedByFailure():
+	case ruling.BlockedByFailure() && missed == doubt{}:
 		return "a hook breaks, which the jail may have caused, and its onFailure blocks the call; " +
 			"have a command hook exit with code 2: " + secret.Hide(ruling.GuardWords())
-	case isSwayed:
-		return "a hook cannot write or connect in the jail, and its decision may rest on that; " +
-			"have it decide first, or keep its files under $TMPDIR"
+	case missed == doubt{}, isSettled && !ruling.BlockedByFailure(), result.Expect == Allow && result.Holds():
+		return ""
+	case result.Expect == Deny && !ruling.BlockedByFailure():
+		return missed.problem + ". " + addRules(settings.Deny, e.ruleFor(result.Call)) + " Or " + missed.cure
 	}
-	return ""
+	return missed.problem + "; " + missed.cure
+}
+
+// missedHookOf says why a hook did not get to decide, if one did not.
+func missedHookOf(ruling probe.Ruling) doubt {
+	stopped := "the jail stopped a hook that needs to " + secret.Hide(ruling.HookNeed)
+	const decideFirst = "have the hook exit, or print its JSON decision, before that"
+	switch {
+	case strings.HasPrefix(ruling.HookNeed, "connect "):
+		return doubt{problem: stopped, cure: decideFirst + "; a decision that a server makes cannot be tested"}
+	case strings.HasPrefix(ruling.HookNeed, "chmod "):
+		return doubt{problem: stopped, cure: decideFirst}
+	case ruling.HookWasKilled:
+		return doubt{problem: stopped, cure: decideFirst + ", or keep that file under ${TMPDIR:-/tmp}"}
+	case ruling.HookTimedOut:
+		return doubt{problem: "a hook ran into its timeout, which the jail may have caused",
+			cure: "raise the hook's timeout, or have it wait for nothing before it decides"}
+	}
+	return doubt{}
 }
 
 // jobBlindSpot is about a part of the job that the jail lacks.

@@ -29,7 +29,7 @@ var Kinds = []finding.Kind{
 	{ID: hookUnseen, Doc: "A test holds, but a hook could decide otherwise in the job"},
 }
 
-// doubt is why a test that holds may be about a tool that nobody has.
+// doubt is why a test that holds says less than it seems to.
 type doubt struct {
 	severity      finding.Severity
 	problem, cure string

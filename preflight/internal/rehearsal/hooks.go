@@ -13,6 +13,9 @@ import (
 var (
 	approves      = lazy.Regexp(`["'](allow|approve)\\?["']`)
 	readsVariable = lazy.Regexp(`(?:\$\{?|(?i:env)(?:iron)?(?:\.get)?\W{1,3})([A-Z]\w+)`)
+	setsTempDir   = lazy.Regexp(`\bTMPDIR:?=`)
+	// tempDirOrElse matches a use of TMPDIR with a fallback, in a shell, Python or JavaScript.
+	tempDirOrElse = lazy.Regexp(`\{TMPDIR:?[-+]|["'.]TMPDIR(["']\s*,|["')\]\s]*(or\b|\|\||\?\?))`)
 )
 
 // hookFindings says where a test that holds could fail in the real job, because of a hook.
@@ -22,7 +25,8 @@ func (j Job) hookFindings(results []Result) []finding.Finding {
 		return nil
 	}
 	if j.RunHooks {
-		return append(missedHooks(results), j.withheldVariables(toolsWith(results, Allowed, Asks, Guarded))...)
+		tools := toolsWith(results, Allowed, Asks, Guarded)
+		return slices.Concat(missedHooks(results), j.withheldVariables(tools), j.lentTempDir(tools))
 	}
 
 	found := finding.Finding{ID: hookUnseen, Cure: "Pass --run-hooks."}
@@ -47,12 +51,12 @@ func (j Job) hookFindings(results []Result) []finding.Finding {
 // missedHooks reports the tests for which a hook did not get to decide.
 func missedHooks(results []Result) (findings []finding.Finding) {
 	for _, result := range results {
-		if result.missedAHook {
+		if result.missedHook != (doubt{}) {
 			findings = append(findings, finding.Finding{
 				ID: hookUnseen, Severity: finding.Warning, Location: result.At, Subject: result.String(),
-				Message: "this test holds, but a hook needs something that the jail refuses, and could decide otherwise",
-				Why:     "In the jail a hook has no network, and can change files only under $TMPDIR.",
-				Cure:    "Have the hook do without it. If it has no bearing on the decision, add --ignore " + hookUnseen + ".",
+				Message: "this test holds, but " + result.missedHook.problem,
+				Why:     "In the job that hook could block the call.",
+				Cure:    "If it never does, add --ignore " + hookUnseen + ". Otherwise " + result.missedHook.cure + ".",
 			})
 		}
 	}
@@ -78,6 +82,33 @@ func (j Job) withheldVariables(tools []string) []finding.Finding {
 				Message: "this hook reads the job's " + hook.Found + ", and was judged without it",
 				Why:     "The jail withholds the job's variables, since any could be a credential.",
 				Cure:    "If it bears on the hook's decision and is no secret, set it in the settings' env.",
+			})
+		}
+	}
+	return findings
+}
+
+// lentTempDir reports the hooks that need a TMPDIR, which the jail always sets, if the job has none.
+func (j Job) lentTempDir(tools []string) []finding.Finding {
+	fromSettings, _ := j.settingsEnv() // The run has already read it.
+	if j.Getenv("TMPDIR") != "" || fromSettings["TMPDIR"] != "" {
+		return nil
+	}
+	bareUse := func(text string) string {
+		reads := readsVariable().FindAllStringSubmatch(tempDirOrElse().ReplaceAllString(text, ""), -1)
+		isTempDir := func(match []string) bool { return match[1] == "TMPDIR" }
+		if slices.ContainsFunc(reads, isTempDir) && !setsTempDir().MatchString(text) {
+			return "TMPDIR"
+		}
+		return ""
+	}
+	var findings []finding.Finding
+	for _, hook := range j.DecidingHooks(tools, bareUse) {
+		if hook.Found != "" {
+			findings = append(findings, finding.Finding{
+				ID: hookUnseen, Severity: finding.Warning, Location: hook.At, Subject: hook.Found,
+				Message: "this hook reads TMPDIR, which the jail sets and the job lacks, so it may break in the job",
+				Cure:    "Write ${TMPDIR:-/tmp}, or the like in the hook's language.",
 			})
 		}
 	}

@@ -34,8 +34,8 @@ type Result struct {
 	Cure string
 	// doubt is set if nothing shows that the tool exists.
 	doubt doubt
-	// missedAHook is true if a hook needs more than the jail gives, and its decision could change the verdict.
-	missedAHook bool
+	// missedHook is set if a hook did not get to decide, and could block the call.
+	missedHook doubt
 }
 
 // Holds reports whether the verdict is what the test expects.
@@ -66,7 +66,7 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 			decider.List, secret.Hide(decider.Text), decider.Where())
 	}
 	broken := slices.IndexFunc(ruling.Hooks, probe.HookRun.FailsOpen)
-	if broken >= 0 && result.Verdict != Guarded {
+	if broken >= 0 && result.Verdict != Guarded && !ruling.HookWasKilled {
 		result.Reason += "; " + describeHook("a hook fails open", ruling.Hooks[broken])
 	}
 	if result.Fails() {
@@ -74,7 +74,9 @@ func (e *explainer) result(test Test, ruling probe.Ruling) Result {
 	}
 	if result.Holds() {
 		result.doubt = e.doubtAbout(result, decider)
-		result.missedAHook = ruling.HookWasKilled && (result.Verdict == Allowed || result.Verdict == Asks)
+	}
+	if result.Holds() && result.Verdict == Allowed {
+		result.missedHook = missedHookOf(ruling)
 	}
 	return result
 }

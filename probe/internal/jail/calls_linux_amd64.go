@@ -21,5 +21,5 @@ var legacyWatchedCalls = []watchedCall{
 	{unix.SYS_SYMLINK, changes, []pathArg{{none, 1}}},
 	{unix.SYS_LINK, changes, []pathArg{{none, 0}, {none, 1}}},
 	{unix.SYS_RENAME, changes, []pathArg{{none, 0}, {none, 1}}},
-	{unix.SYS_CHMOD, changesMode, nil},
+	{unix.SYS_CHMOD, changesMode, plain},
 }

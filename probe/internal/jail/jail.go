@@ -12,6 +12,9 @@ type Limits struct {
 	// WatchHooks keeps each session that the process starts from acting on a refusal of the jail's: such a session
 	// is told that a write has worked, or is killed. It needs a process with a session of its own, and no Program.
 	WatchHooks bool
-	// OnKill, if set, is called before the watch kills a session.
-	OnKill func()
+	// StandIns is where the watch keeps an empty directory for each that a session only seemed to make.
+	// It must lie outside Scratch.
+	StandIns string
+	// OnKill is called before the watch kills a session, with what that needed to do, such as "remove /a/b".
+	OnKill func(need string)
 }

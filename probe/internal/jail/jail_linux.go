@@ -32,22 +32,26 @@ func Available() error {
 }
 
 // Start starts cmd in the jail. The calling program stays as free as it was.
-func Start(cmd *exec.Cmd, limits Limits) error {
+// Once cmd has ended, endHooks kills what is left of the sessions that were watched.
+func Start(cmd *exec.Cmd, limits Limits) (endHooks func(), err error) {
 	if err := Available(); err != nil {
-		return err
+		return nil, err
 	}
 	// Best effort only adds what came after the needed ABI: device ioctls, and the signal and socket scopes.
 	ruleset, flags, err := landlock.V6.BestEffort().NewRulesetFD(limits.rules()...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer unix.Close(ruleset)
 
-	hooks := &watch{scratch: physical(limits.Scratch), pretended: map[hookPath]bool{}, onKill: limits.OnKill}
+	hooks := &watch{
+		scratch: physical(limits.Scratch), standIns: physical(limits.StandIns),
+		pretended: map[hookPath]action{}, sessions: sessions{leaders: map[int]int{}}, onKill: limits.OnKill,
+	}
 	if limits.WatchHooks {
 		enterDirByShell(cmd)
 	}
-	return onDiscardedThread(func() error {
+	return hooks.sessions.end, onDiscardedThread(func() error {
 		if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 			return fmt.Errorf("no_new_privs: %w", err)
 		}

@@ -12,4 +12,4 @@ import (
 func Available() error { return fmt.Errorf("this is %s on %s", runtime.GOOS, runtime.GOARCH) }
 
 // Start starts cmd in the jail.
-func Start(*exec.Cmd, Limits) error { return Available() }
+func Start(*exec.Cmd, Limits) (endHooks func(), err error) { return nil, Available() }

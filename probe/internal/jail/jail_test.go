@@ -99,8 +99,9 @@ func TestTheJailHoldsTheChildAndNotItsParent(t *testing.T) {
 		cmd := exec.Command(self, "jailed", dir, open.String(), closed.String())
 		cmd.Stdout = &out
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-		must(0, Start(cmd, limits))
+		endHooks := must(Start(cmd, limits))
 		must(0, cmd.Wait())
+		endHooks()
 		if out.String() != want {
 			t.Fatal(out.String())
 		}

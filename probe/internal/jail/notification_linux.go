@@ -54,8 +54,13 @@ const (
 	refused         // it fails with EACCES
 	skipped         // it does nothing, and succeeds
 	emptyFile       // it returns a new file in memory
+	emptyDir        // it returns the stand-in of a directory
 	killed          // the process groups of its hook are
 )
+
+func (n *notification) stillWaits(listener int) bool {
+	return ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &n.id) == nil
+}
 
 // answer ignores a failure to send, which means that the call no longer waits.
 func (n *notification) answer(listener int, reply reply, groups []int) {
@@ -69,14 +74,9 @@ func (n *notification) answer(listener int, reply reply, groups []int) {
 		response.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 	case refused:
 		response.errno = -int32(unix.EACCES)
-	case emptyFile:
-		if n.returnEmptyFile(listener) != nil {
-			n.answer(listener, killed, groups)
-		}
-		return
 	case killed:
 		// While the call waits, a group's number cannot have passed to a process outside the jail.
-		if ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &n.id) == nil {
+		if n.stillWaits(listener) {
 			for _, group := range groups {
 				_ = unix.Kill(-group, unix.SIGKILL)
 			}
@@ -86,8 +86,9 @@ func (n *notification) answer(listener int, reply reply, groups []int) {
 	_ = ioctl(listener, unix.SECCOMP_IOCTL_NOTIF_SEND, &response)
 }
 
-func (n *notification) returnEmptyFile(listener int) error {
-	file, err := unix.MemfdCreate("pretended", unix.MFD_CLOEXEC)
+// answerWith has the call return the file that open gives.
+func (n *notification) answerWith(listener int, open func() (int, error)) error {
+	file, err := open()
 	if err != nil {
 		return err
 	}

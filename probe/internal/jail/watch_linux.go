@@ -15,16 +15,18 @@ import (
 )
 
 // A watch sees to it that no hook acts on a refusal of the jail's. A hook is a session that the jailed program
-// starts. If it writes a file or makes a directory, as for a log, it is told that this worked. If it then looks at
+// starts. If it writes a file or makes a directory, as for a log, it is told that this worked. If it then reads
 // the result, or needs anything else that the jail refuses, it is killed before it learns the answer.
 //
 // The watch is no wall: Landlock still judges each call that it lets go on.
 type watch struct {
-	scratch string
+	scratch, standIns string
 	// program is the jailed program's session, or 0 until it has started.
-	program   atomic.Int64
-	pretended map[hookPath]bool
-	onKill    func()
+	program atomic.Int64
+	// pretended has the action that seemed to work on each path.
+	pretended map[hookPath]action
+	sessions  sessions
+	onKill    func(need string)
 }
 
 type hookPath struct {
@@ -37,8 +39,8 @@ type action int
 
 const (
 	opens action = iota
+	reads
 	looks
-	lists
 	makesDir
 	removes
 	changes
@@ -47,6 +49,23 @@ const (
 	connects
 	leavesGroup
 )
+
+// on says what a hook that was killed for this action needed to do.
+func (a action) on(path string) string {
+	switch a {
+	case opens:
+		return "update " + path
+	case reads, looks:
+		return "read back " + path
+	case removes:
+		return "remove " + path
+	case changesMode:
+		return "chmod " + path
+	case makesSocket, connects:
+		return "connect to " + cmp.Or(path, "the network")
+	}
+	return "rename, link or make " + path
+}
 
 // watchedCall is a system call that waits for the watch.
 type watchedCall struct {
@@ -75,7 +94,6 @@ func watchedCalls() []watchedCall {
 		{unix.SYS_FACCESSAT, looks, at},
 		{unix.SYS_FACCESSAT2, looks, at},
 		{unix.SYS_CHDIR, looks, plain},
-		{unix.SYS_GETDENTS64, lists, []pathArg{{0, none}}},
 		{unix.SYS_MKDIRAT, makesDir, at},
 		{unix.SYS_UNLINKAT, removes, at},
 		{unix.SYS_TRUNCATE, changes, plain},
@@ -84,7 +102,7 @@ func watchedCalls() []watchedCall {
 		{unix.SYS_LINKAT, changes, twoAt},
 		{unix.SYS_RENAMEAT, changes, twoAt},
 		{unix.SYS_RENAMEAT2, changes, twoAt},
-		{unix.SYS_FCHMODAT, changesMode, nil},
+		{unix.SYS_FCHMODAT, changesMode, at},
 		{unix.SYS_SOCKET, makesSocket, nil},
 		{unix.SYS_CONNECT, connects, nil},
 		{unix.SYS_BIND, connects, nil},
@@ -105,13 +123,39 @@ func (w *watch) serve(listener int) {
 			n.answer(listener, unwatched(call.action), nil)
 			continue
 		}
-		sessions := lineage(session, program)
-		reply := w.decide(n, call, sessions[0])
-		if reply == killed && w.onKill != nil {
-			w.onKill()
+		if !w.sessions.add(session, func() bool { return n.stillWaits(listener) }) {
+			n.answer(listener, killed, []int{session})
+			continue
 		}
-		n.answer(listener, reply, sessions)
+		w.answer(listener, n, call, lineage(session, program))
 	}
+}
+
+func (w *watch) answer(listener int, n *notification, call watchedCall, sessions []int) {
+	if call.action == opens && n.args[call.paths[0].name+1]&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY {
+		call.action = reads
+	}
+	reply, path := w.decide(n, call, sessions[0])
+	if reply == emptyFile || reply == emptyDir {
+		if n.answerWith(listener, func() (int, error) { return w.openEmpty(reply, path) }) == nil {
+			return
+		}
+		reply = killed
+	}
+	if reply == killed {
+		w.onKill(call.action.on(path))
+	}
+	n.answer(listener, reply, sessions)
+}
+
+// openEmpty opens what stands in for a path. `mkdir -p` opens each directory that it makes, to make the next in it.
+func (w *watch) openEmpty(kind reply, path string) (int, error) {
+	if kind == emptyFile {
+		return unix.MemfdCreate("pretended", unix.MFD_CLOEXEC)
+	}
+	standIn := filepath.Join(w.standIns, filepath.Clean("/"+path))
+	_ = os.MkdirAll(standIn, 0o700) // The open shows a failure.
+	return unix.Open(standIn, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 }
 
 // lineage returns a hook's session, and then each one that leads from it to the given one. Mostly they are the same.
@@ -149,50 +193,52 @@ func unwatched(action action) reply {
 	return goOn
 }
 
-func (w *watch) decide(n *notification, call watchedCall, hook int) reply {
+// decide also returns the path that the reply is about, if there is one.
+func (w *watch) decide(n *notification, call watchedCall, hook int) (reply, string) {
 	switch call.action {
 	case leavesGroup:
 		// So a session stays one process group, which one signal ends.
-		return skipped
-	case changesMode:
-		return killed
+		return skipped, ""
 	case makesSocket:
 		// The C library asks a name service at a Unix socket, which is seldom there. Only connect tells which is meant.
 		if n.args[0] == unix.AF_UNIX {
-			return emptyFile
+			return emptyFile, ""
 		}
-		return killed
+		return killed, ""
 	case connects:
 		path := n.socketPath()
 		if filepath.IsAbs(path) && !exists(path) {
-			return refused
+			return refused, path
 		}
-		return killed
+		return killed, path
 	}
 
 	for _, arg := range call.paths {
 		path, err := n.path(arg)
 		if err != nil {
-			return killed
+			return killed, "a file"
+		}
+		if rest, ok := strings.CutPrefix(path, w.standIns+"/"); ok {
+			path = "/" + rest
 		}
 		reply := w.decideOnFile(call.action, hookPath{hook, path}, n.args[arg.name+1])
 		if reply != goOn {
-			return reply
+			return reply, path
 		}
 	}
-	return goOn
+	return goOn, ""
 }
 
 // decideOnFile lets a call go on if it ends in the jail as it would outside. The flags are those of an open.
 func (w *watch) decideOnFile(action action, file hookPath, flags uint64) reply {
-	if action == opens && flags&(unix.O_ACCMODE|unix.O_CREAT|unix.O_TRUNC) == unix.O_RDONLY {
-		action = looks
-	}
-	isPretended := w.pretended[file]
+	pretence, isPretended := w.pretended[file]
 	switch {
-	case action == lists && w.pretended[file.listing()], action == looks && isPretended:
+	case action == reads && pretence == makesDir:
+		return emptyDir
+	// A look at a file that was there before gets an old size and time, which matter to few. Git looks at every file.
+	case action == reads && isPretended, action == looks && isPretended && !exists(file.path), action == changesMode:
 		return killed
-	case action == lists, action == looks, w.isExempt(file.path):
+	case action == reads, action == looks, w.isExempt(file.path):
 		return goOn
 	case action == changes, action == removes && (isPretended || exists(file.path)):
 		return killed
@@ -207,23 +253,21 @@ func (w *watch) decideOnFile(action action, file hookPath, flags uint64) reply {
 	mayBeNew := action == makesDir || flags&unix.O_CREAT != 0
 	parent := filepath.Dir(file.path)
 	switch {
-	case isNew && (!mayBeNew || !isWritable(parent) && !w.pretended[hookPath{file.hook, parent}]):
+	case isNew && (!mayBeNew || !isWritable(parent) && w.pretended[hookPath{file.hook, parent}] != makesDir):
 		return goOn
 	case err == nil && (mustBeNew || !isWritable(file.path)):
 		return goOn
-	case action == opens && (flags&unix.O_ACCMODE != unix.O_WRONLY || err == nil && !info.Mode().IsRegular()):
+	case err == nil && !isPretended && flags&(unix.O_ACCMODE|unix.O_TRUNC) == unix.O_RDONLY:
+		return goOn // As flock opens its file.
+	case action == opens && !isNew && flags&unix.O_ACCMODE != unix.O_WRONLY, err == nil && !info.Mode().IsRegular():
 		return killed
 	}
-	w.pretended[file] = true
-	w.pretended[hookPath{file.hook, parent}.listing()] = true
+	w.pretended[file] = action
 	if action == makesDir {
 		return skipped
 	}
 	return emptyFile
 }
-
-// listing stands for the names in a directory.
-func (p hookPath) listing() hookPath { return hookPath{p.hook, p.path + "/"} }
 
 // isExempt is true of the scratch directory, and of what a job that has no terminal cannot write either.
 func (w *watch) isExempt(path string) bool {
