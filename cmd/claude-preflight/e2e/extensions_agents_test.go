@@ -42,6 +42,9 @@ func TestAnAgentsGuardAndLimits(t *testing.T) {
 		"a list as if":      {fields: agentGuard + "          if: [Bash]\n", found: agentError},
 		"a list as matcher": {fields: changed("Bash", "[Bash]"), found: agentError},
 		"a missing script":  {fields: changed("exit 2", "./none"), found: guardError},
+		"a second hooks":    {fields: agentGuard + "hooks: {}\n", found: agentError},
+		"a second event":    {fields: agentGuard + "  PreToolUse: []\n", found: agentError},
+		"the same twice":    {fields: agentGuard + agentGuard},
 		"allowed-tools":     {fields: "allowed-tools: Read\n", found: agentWarning},
 		"disallowed-tools":  {fields: "disallowed-tools: Bash\n", found: agentWarning},
 		"a rule in tools":   {fields: "tools: Bash(git status)\n", found: agentWarning},
@@ -59,6 +62,20 @@ func TestAnAgentsGuardAndLimits(t *testing.T) {
 			equal(t, results[0].IsError, want == "")
 		})
 	}
+}
+
+func TestTheCureForAQuotedPathInAnAgent(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		const command = `"$CLAUDE_PROJECT_DIR"/guard.sh`
+		m.Write(settingsFile, "{}")
+		m.Write("guard.sh", "#!/bin/sh\nexit 2\n")
+		m.Write(agentPath, agentWith("a", strings.Replace(agentGuard, "exit 2", command, 1)))
+		holds(t, m.finds(".", agentWarning).Findings[0].Fix, "'"+command+"'")
+		m.Write(agentPath, agentWith("a", strings.Replace(agentGuard, "exit 2", "'"+command+"'", 1)))
+		m.finds(".")
+		equal(t, m.isGuarded("--agent=a"), true)
+	})
 }
 
 func TestAnAgentThatDoesNotLoad(t *testing.T) {

@@ -50,7 +50,18 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: here + "/bare", blocks: true},
 		{command: here + "/crlf-perl", blocks: true},
 		{command: here + "/answers || true", blocks: true},
+		{command: `GIVEN=` + here + `; "$GIVEN"/guard`, blocks: true},
+		{command: `for GIVEN in ` + here + `; do :; done; "$GIVEN"/guard`, blocks: true},
+		{command: "bash " + here + "/marked-bash", blocks: true},
+		{command: "bash " + here + "/branches"},
 
+		{command: `"$GIVEN"/none`, found: guardError},
+		{command: `bash "${GIVEN}/none"`, found: guardError},
+		{command: `'$CLAUDE_PROJECT_DIR/guard'`, found: guardError, audited: same},
+		{command: "bash " + here + "/crlf-branches", found: guardError, audited: same, blocks: true},
+		{command: "bash " + here + "/crlf", found: guardWarning, audited: same, blocks: true},
+		{command: here + "/marked-node", found: guardError, audited: same, blocks: true},
+		{command: here + "/bare-python", found: guardError, audited: same, blocks: true},
 		{command: "${CLAUDE_PROJECT_DIR}/bare", more: `"args": [],`, found: guardError, audited: same},
 		{command: "timeout 60 " + here + "/none", found: guardError, audited: same},
 		{command: here + `\guard`, found: guardError},
@@ -88,7 +99,8 @@ func TestAGuardsCommand(t *testing.T) {
 		{command: `grep -q touch && exit 2`, blocks: true},
 	}
 	if sh, _ := filepath.EvalSymlinks("/bin/sh"); filepath.Base(sh) == "dash" {
-		cases = append(cases, guard{command: "[[ a == a ]] && exit 2", found: guardWarning})
+		cases = append(cases, guard{command: "[[ a == a ]] && exit 2", found: guardWarning},
+			guard{command: here + "/marked-bash", found: guardWarning, audited: same})
 	}
 	onEachBuild(t, "", func(t *testing.T, m machine) {
 		rig.Must(t, os.Rename(m.Dir, m.Dir+" two"))
@@ -104,8 +116,16 @@ func TestAGuardsCommand(t *testing.T) {
 			m.Write(name, first+"\nexit 2\n")
 		}
 		m.Write(".gitignore", "built\n")
-		m.Write("bare", "exit 2\n")
-		rig.Must(t, os.Chmod(m.Dir+"/bare", 0o700))
+		const branches = "if false; then\n  exit 2\nfi\n"
+		for name, text := range map[string]string{
+			"bare": "exit 2\n", "bare-python": "import sys\nsys.exit(0)\n",
+			"branches": branches, "crlf-branches": strings.ReplaceAll(branches, "\n", "\r\n"),
+			"marked-bash": "\ufeff#!/bin/bash\nif [[ a == a ]]; then exit 2; fi\n",
+			"marked-node": "\ufeff#!/usr/bin/env node\nprocess.exit(0)\n",
+		} {
+			m.Write(name, text)
+			rig.Must(t, os.Chmod(m.Path(name), 0o700))
+		}
 		m.Env = append(m.Env, "GIVEN="+m.Root+"/bin")
 		var groups []string
 		var calls []rig.Call
@@ -214,6 +234,68 @@ func TestAGuardOnThePathOfAShellPrefixIsNoError(t *testing.T) {
 		m.finds(".", guardWarning)
 		holds(t, string(m.jobResults([]rig.Call{bash("touch a")}, "--allowedTools=Bash")[0].Content), "PreToolUse")
 	})
+}
+
+func TestAShellPrefixThatCannotStart(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write(settingsFile, "{}")
+		m.Env = append(m.Env, "CLAUDE_CODE_SHELL_PREFIX="+m.Root+"/prefix")
+		m.finds(".", "warning hook-broken")
+		m.Write(settingsFile, "{"+blockingGuard+"}")
+		m.finds("audit")
+		m.finds(".", guardError)
+		holds(t, string(m.jobResults([]rig.Call{bash("touch a")}, "--allowedTools=Bash")[0].Content), "Exit code 127")
+
+		m.Env = append(m.Env, "CLAUDE_CODE_SHELL_PREFIX=bash -c")
+		m.finds(".")
+		holds(t, string(m.jobResults([]rig.Call{bash("touch a")}, "--allowedTools=Bash")[0].Content), "PreToolUse")
+	})
+}
+
+func TestAGuardForPowerShell(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		// Many machines have a pwsh in /usr/bin.
+		m.Sh("for name in sh bash env git touch; do ln -s $(command -v $name) ../bin; done")
+		m.Env = append(m.Env, "PATH="+m.Root+"/bin")
+		const group = `{"hooks": [{"type": "command", "shell": "powershell", "command": "exit 2"}]}`
+		m.writeGroups("PreToolUse", []string{group, `{"hooks": [{"type": "command", "command": "exit 2"}]}`})
+		m.finds(".", guardWarning)
+		m.writeGroups("PreToolUse", []string{group})
+		m.finds("audit")
+		m.finds(".", guardError)
+		equal(t, m.isGuarded(), false)
+
+		m.Write("../bin/pwsh", "#!/bin/sh\nexit 2\n")
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
+	})
+}
+
+func TestAGuardInAFileThatClaudeDoesNotRead(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "", func(t *testing.T, m machine) {
+		m.Write(settingsFile, "{}")
+		m.Write(".claude/hooks.json", "{"+blockingGuard+"}")
+		m.Write(".claude/hooks/hooks.json", "{"+blockingGuard+"}")
+		m.finds(".", guardWarning, guardWarning)
+		equal(t, m.isGuarded(), false)
+		m.Write(settingsFile, "{"+blockingGuard+"}")
+		m.finds(".")
+	})
+}
+
+func TestTheCureForAGuardsPath(t *testing.T) {
+	t.Parallel()
+	m := onNewest(t)
+	m.Env = append(m.Env, "TOOLS=/no/private")
+	for command, cure := range map[string]string{
+		`'$CLAUDE_PROJECT_DIR/guard'`: "double quotes", `"~/guard"`: `"$HOME"`, `"$TOOLS"/guard`: "Add $TOOLS/guard,",
+	} {
+		m.writeGroups("PreToolUse", []string{fmt.Sprintf(`{"hooks": [{"type": "command", "command": %q}]}`, command)})
+		holds(t, m.finds(".", guardError).Findings[0].Fix, cure)
+	}
 }
 
 func TestAHookOfAnotherEvent(t *testing.T) {

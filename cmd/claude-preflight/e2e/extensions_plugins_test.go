@@ -93,3 +93,82 @@ func TestAPluginsGuardThatCannotStart(t *testing.T) {
 		equal(t, m.isGuarded(flag), true)
 	})
 }
+
+func TestAPluginsGuardThatDoesNotLoad(t *testing.T) {
+	t.Parallel()
+	const sound, named = "{" + blockingGuard + "}", `{"name": "guard"}`
+	events := strings.TrimPrefix(blockingGuard, `"hooks": `)
+	changed := func(old, to string) string { return strings.Replace(sound, old, to, 1) }
+	for name, c := range map[string]struct {
+		manifest, hooks, found string
+		// until is the first release that does not lose it.
+		until int
+	}{
+		"sound":                   {named, sound, "", 0},
+		"in the manifest":         {`{"name": "guard", ` + blockingGuard + "}", `{"hooks": {}}`, "", 0},
+		"a marked manifest":       {"\ufeff" + named, sound, "", 0},
+		"a stray comma":           {named, sound + ",", guardError, 0},
+		"a marked file":           {named, "\ufeff" + sound, guardError, 0},
+		"a comma in the manifest": {`{"name": "guard",}`, sound, guardError, 0},
+		"no name":                 {"{}", sound, guardError, 0},
+		"no wrapper":              {named, events, guardError, 0},
+		"a wrapper too many":      {`{"name": "guard", "hooks": ` + sound + "}", `{"hooks": {}}`, guardError, 0},
+		"a misspelt event":        {named, changed("Pre", "pre"), guardError, 0},
+		"no inner list":           {named, `{"hooks": {"PreToolUse": [{"command": "exit 2"}]}}`, guardError, 0},
+		"a quoted timeout":        {named, changed(`"type"`, `"timeout": "5", "type"`), guardError, 0},
+		"an unknown event":        {named, changed(`"Pre`, `"Later": [], "Pre`), guardError, 358},
+	} {
+		onEachBuild(t, name, func(t *testing.T, m machine) {
+			m.Write(settingsFile, "{}")
+			m.Write("guard/.claude-plugin/plugin.json", c.manifest)
+			m.Write("guard/hooks/hooks.json", c.hooks)
+			want := c.found
+			if c.until > 0 && m.since(c.until) {
+				want = ""
+			}
+			m.finds(". --claude-arg=--plugin-dir=guard", want)
+			equal(t, m.isGuarded("--plugin-dir=guard"), want == "")
+		})
+	}
+	onEachBuild(t, "among the skills", func(t *testing.T, m machine) {
+		const dir = ".claude/skills/guard"
+		m.Write(settingsFile, "{}")
+		m.writePlugin(dir)
+		m.Write(dir+"/hooks/hooks.json", sound+",")
+		m.finds(".", guardError)
+		m.finds("audit", guardError)
+		equal(t, m.isGuarded(), false)
+
+		// The faulty file may now be another tool's.
+		m.Write(dir+"/.claude-plugin/plugin.json", `{"name": "guard", "hooks": "./own.json"}`)
+		m.Write(dir+"/own.json", sound)
+		m.finds(".", guardWarning)
+		equal(t, m.isGuarded(), true)
+
+		m.Write(settingsFile, `{"enabledPlugins": {"guard@skills-dir": false}}`)
+		m.finds(".")
+	})
+}
+
+func TestAPluginThatItsMarketplaceCannotGive(t *testing.T) {
+	t.Parallel()
+	onEachBuild(t, "the folder has moved", func(t *testing.T, m machine) {
+		m.enablePlugin(false)
+		m.Sh("claude plugin marketplace add ./market; claude plugin install guard@team; mv market moved")
+		m.Env = append(m.Env, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
+		m.finds(".", "error plugin-missing")
+		equal(t, m.isGuarded(), false)
+
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), "./market", "./moved", 1))
+		m.Sh("claude plugin marketplace add ./moved")
+		m.finds(".")
+		equal(t, m.isGuarded(), true)
+	})
+	onEachBuild(t, "it is not listed", func(t *testing.T, m machine) {
+		m.enablePlugin(false)
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), "guard@", "gaurd@", 1))
+		m.Env = append(m.Env, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
+		holds(t, m.finds(".", "warning plugin-missing").Findings[0].Fix, "marketplace.json")
+		equal(t, m.isGuarded(), false)
+	})
+}

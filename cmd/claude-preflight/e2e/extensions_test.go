@@ -108,6 +108,19 @@ func TestASandboxThatCannotMakeItsNamespaces(t *testing.T) {
 		holds(t, m.finds(".", "error sandbox-unavailable").Findings[0].Fix, "bwrap: ")
 		holds(t, string(m.jobResults([]rig.Call{bash("true")})[0].Content), "bwrap: ")
 	})
+	onEachBuild(t, "a broken bwrap before the system's", func(t *testing.T, m machine) {
+		if m.Run("sh", "-c", "command -v socat && /usr/bin/bwrap --unshare-all --ro-bind / / true").Code != 0 {
+			t.Skip("this needs socat, and a bubblewrap that works")
+		}
+		m.Write(settingsFile, `{"sandbox": {"enabled": true, "enableWeakerNestedSandbox": true}}`)
+		m.Write("../bin/bwrap", "#!/bin/sh\necho 'bwrap: broken' >&2; exit 1\n")
+		want := "error sandbox-unavailable"
+		if m.since(358) {
+			want = ""
+		}
+		m.finds(".", want)
+		equal(t, m.jobResults([]rig.Call{bash("true")})[0].IsError, want != "")
+	})
 	t.Run("the repository's own bwrap is never tried", func(t *testing.T) {
 		t.Parallel()
 		m := onNewest(t)

@@ -67,6 +67,9 @@ func unloadedAgent(agent *project.Agent) []finding.Finding {
 		f.Cure = "Remove what stands before the first three dashes."
 	case file.Fault == skill.Unclosed:
 		f.Cure = "Close it with a line of three dashes."
+	case file.Fault == skill.BadYAML && hasField("hooks") && file.Field("hooks").Span == file.FaultAt:
+		f.Cure = "Make this field valid YAML. Put a command that has double quotes whole into single quotes, " +
+			`as in '"$CLAUDE_PROJECT_DIR"/guard.sh'.`
 	case file.Fault == skill.BadYAML:
 		f.Cure = "Make this field valid YAML; for text of several lines, write `|` and indent them."
 	default:

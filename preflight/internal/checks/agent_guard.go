@@ -24,6 +24,11 @@ func lostAgentGuard(file *skill.Skill, field skill.Field, version claudecode.Ver
 	if field.Key != "hooks" && spelling.LikelyMeant(field.Key, []string{"hooks"}) == "" {
 		return nil
 	}
+	if field.Key == "hooks" && isGuardReplaced(field, file.Field("hooks")) {
+		f.Why = "Of two keys with one name, only the last counts."
+		f.Cure = "Merge them, so that there is one `hooks:` with one `PreToolUse:`."
+		return f
+	}
 	hooks := field.JSON()
 	guards := guardsIn(hooks)
 	switch {
@@ -48,6 +53,31 @@ func lostAgentGuard(file *skill.Skill, field skill.Field, version claudecode.Ver
 		return nil
 	}
 	return f
+}
+
+// isGuardReplaced reports whether a guard in a hooks field gives way to a later key. Last is the field that counts.
+func isGuardReplaced(field skill.Field, last *skill.Field) bool {
+	var kept []settings.Hook
+	for _, event := range last.Members() {
+		if event.Key == settings.GuardEvent {
+			kept = hooksOf(event)
+		}
+	}
+	var written []settings.Hook
+	for _, event := range field.Members() {
+		if event.Key == settings.GuardEvent {
+			written = append(written, hooksOf(event)...)
+		}
+	}
+	return losesGuard(written, kept)
+}
+
+func hooksOf(event skill.Field) []settings.Hook {
+	groups := event.JSON()
+	if groups == nil {
+		return nil
+	}
+	return settings.Hooks(&jsontree.Node{Kind: jsontree.Object, Children: []*jsontree.Node{groups}})
 }
 
 func isGuardEvent(key string) bool {

@@ -37,17 +37,27 @@ type programProblem struct {
 	status int
 	// isOnPath is true if another PATH could cure it.
 	isOnPath bool
+	// isMissing is true if there is no such script.
+	isMissing bool
 	// missingFile is named from the checkout's root. It is empty unless a file inside the checkout is missing.
 	missingFile string
 }
 
-// programProblem returns nil unless the call certainly cannot start. An audit knows only the repository's files.
-func (in *Input) programProblem(call shell.Call, pathList string) *programProblem {
-	machine := shell.Machine{PathList: pathList}
+// machine is where programs are looked for. An audit knows only the repository's files.
+func (in *Input) machine(pathList string) shell.Machine {
 	if !in.OnMachine {
-		machine.Only = in.Root
+		return shell.Machine{Only: in.Root}
 	}
-	fault := machine.Fault(call)
+	return shell.Machine{PathList: pathList}
+}
+
+func lineEndCure(name string) string {
+	return "Save " + name + " with LF line ends, and keep them with .gitattributes."
+}
+
+// programProblem returns nil unless the call certainly cannot start.
+func (in *Input) programProblem(call shell.Call, pathList string) *programProblem {
+	fault := in.machine(pathList).Fault(call)
 	if fault == nil {
 		return nil
 	}
@@ -66,6 +76,7 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 		}
 	case shell.Missing:
 		problem.text, problem.cure = "its script is missing", "Add "+name+", or correct the path."
+		problem.isMissing = true
 		if fault.Path != call.Path(call.Words[0]) {
 			problem.status = call.StatusWithoutScript()
 		}
@@ -87,7 +98,7 @@ func (in *Input) programProblem(call shell.Call, pathList string) *programProble
 		fallthrough
 	case shell.CRLFShebang:
 		problem.text = "its script has a CRLF shebang"
-		problem.cure = "Save " + name + " with LF line ends, and keep them with .gitattributes."
+		problem.cure = lineEndCure(name)
 	case shell.ShebangOptions:
 		problem.text = "its shebang gives env more than one word"
 		problem.cure = "Start " + name + " with `#!/usr/bin/env -S`."

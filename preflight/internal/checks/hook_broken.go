@@ -13,14 +13,20 @@ var hookFailsOpen = Check{
 	ID:  "hook-fails-open",
 	Doc: "A PreToolUse hook cannot run or cannot match, so that it stops no call, or all",
 	Find: func(in *Input) []finding.Finding {
-		return findHookFaults(in, append(in.declaredHooks(), in.pluginHooks()...), true)
+		hooks := append(in.declaredHooks(), in.pluginHooks()...)
+		return slices.Concat(
+			findHookFaults(in, hooks, true), findLostPluginGuards(in), findMisplacedGuards(in, hooks),
+			findBrokenPrefix(in, true),
+		)
 	},
 }
 
 var hookBroken = Check{
-	ID:   "hook-broken",
-	Doc:  "A hook that is no guard cannot run or cannot match",
-	Find: func(in *Input) []finding.Finding { return findHookFaults(in, in.declaredHooks(), false) },
+	ID:  "hook-broken",
+	Doc: "A hook that is no guard cannot run or cannot match",
+	Find: func(in *Input) []finding.Finding {
+		return append(findHookFaults(in, in.declaredHooks(), false), findBrokenPrefix(in, false)...)
+	},
 }
 
 // findHookFaults reports on the guards, or on all other hooks.

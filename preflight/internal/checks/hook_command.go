@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,7 @@ import (
 // commandReader reads the commands of hooks, and the scripts that they start. It runs nothing.
 type commandReader struct {
 	*Input
+	hooks []placedHook
 	// mayInstall reports whether a hook at the session's start looks as if it fetched or built something.
 	mayInstall func() bool
 	// imagined returns a variable that the hook reads and claude does not set.
@@ -30,18 +32,22 @@ func newCommandReader(in *Input, hooks []placedHook) *commandReader {
 			return hook.Event == "SessionStart" && search(hook) != ""
 		})
 	})
-	return &commandReader{Input: in, mayInstall: mayInstall, imagined: in.hookSearch(imaginedVariable)}
+	return &commandReader{Input: in, hooks: hooks, mayInstall: mayInstall, imagined: in.hookSearch(imaginedVariable)}
 }
 
 // fault returns the gravest fault of a hook's command, or nil.
 func (r *commandReader) fault(hook placedHook) *diagnosis {
 	isCommand := hook.Node.Get("type").Str() == "command" && hook.Node.Get("command").Str() != ""
-	if !isCommand || hook.Node.Get("shell").Str() == "powershell" {
+	if !isCommand {
 		return nil
+	}
+	if hook.isPowerShell() {
+		return r.missingPowerShell(hook)
 	}
 	needs := shell.Needs(hook.Node, hook.place(r.Input))
 	for _, find := range []func(placedHook, []shell.Need) *diagnosis{
-		r.startFault, r.unsetPath, r.syntaxFault, r.imaginedInput, r.relativePath, r.hushedFault,
+		r.startFault, r.unsetPath, r.pathFromVariable, r.syntaxFault, r.misreadScript,
+		r.imaginedInput, r.relativePath, r.hushedFault,
 	} {
 		fault := find(hook, needs)
 		if fault != nil {
@@ -71,7 +77,11 @@ func (r *commandReader) startFault(hook placedHook, needs []shell.Need) *diagnos
 func (r *commandReader) needProblem(need shell.Need) *programProblem {
 	script := need.Script()
 	if !r.OnMachine || script == "" || !slices.Contains(need.Split, script) {
-		return r.programProblem(need.Call, r.sessionEnv("PATH"))
+		problem := r.programProblem(need.Call, r.sessionEnv("PATH"))
+		if problem != nil && problem.isMissing {
+			problem.cure = cmp.Or(unexpandedCure(need.Call), problem.cure)
+		}
+		return problem
 	}
 	problem := &programProblem{
 		text:   "its path has a space, and the shell cuts it there",

@@ -26,6 +26,10 @@ func (h placedHook) line() string {
 	return h.Node.Get("command").Str()
 }
 
+func (h placedHook) isPowerShell() bool {
+	return h.line() != "" && h.Node.Get("shell").Str() == "powershell"
+}
+
 // place has the values of the variables that claude sets for the hook.
 func (h placedHook) place(in *Input) shell.Place {
 	place := in.Place()

@@ -11,6 +11,7 @@ import (
 	"claude-preflight/preflight/internal/project"
 	"claude-preflight/preflight/internal/secret"
 	"claude-preflight/preflight/internal/settings"
+	"claude-preflight/preflight/internal/source"
 )
 
 // enabledPlugin is an entry of enabledPlugins that wins.
@@ -24,6 +25,8 @@ type enabledPlugin struct {
 	// isKnown is true if this machine has added the marketplace.
 	isKnown bool
 	isReady bool
+	// hasNewHome is true if the settings name a source for a stranded plugin's marketplace that may be there.
+	hasNewHome bool
 }
 
 // pluginStore is this machine's. For an audit it is an empty one.
@@ -47,6 +50,7 @@ func (in *Input) enabledPlugins(store *project.PluginStore) []enabledPlugin {
 				plugin.declaredIn, plugin.declared = in.marketplaceSource(marketplace)
 				plugin.Plugin, plugin.isReady = store.Find(setting.Key, plugin.declared)
 				plugin.isKnown = store.Knows(marketplace)
+				plugin.hasNewHome = plugin.IsStranded && in.mayExist(plugin.declared)
 				plugins = append(plugins, plugin)
 			}
 			decided[setting.Key] = true
@@ -55,11 +59,19 @@ func (in *Input) enabledPlugins(store *project.PluginStore) []enabledPlugin {
 	return plugins
 }
 
+// mayExist is false for no source of a marketplace, and for a folder that is not there.
+func (in *Input) mayExist(declared *jsontree.Node) bool {
+	if declared.Get("source").Str() != "directory" {
+		return declared != nil
+	}
+	return source.Exists(source.ResolveTilde(in.Home, in.Dir, declared.Get("path").Str()))
+}
+
 func (in *Input) marketplaceSource(name string) (*settings.File, *jsontree.Node) {
 	for _, file := range slices.Backward(in.Files) {
-		source := file.Root.Get(claudecode.MarketplacesKey, name, "source")
-		if source != nil && in.Loads(file) {
-			return file, source
+		declared := file.Root.Get(claudecode.MarketplacesKey, name, "source")
+		if declared != nil && in.Loads(file) {
+			return file, declared
 		}
 	}
 	return nil, nil
@@ -68,7 +80,9 @@ func (in *Input) marketplaceSource(name string) (*settings.File, *jsontree.Node)
 // plugins returns every plugin that the job is meant to have.
 func (in *Input) plugins() []project.Plugin {
 	store := in.pluginStore()
-	plugins := store.AmongSkills()
+	plugins := slices.DeleteFunc(store.AmongSkills(), func(plugin project.Plugin) bool {
+		return !in.EnablesSkillPlugin(plugin)
+	})
 	for _, dir := range in.Flags.PluginDirs {
 		plugins = append(plugins, store.At(dir))
 	}
@@ -81,6 +95,9 @@ func (in *Input) plugins() []project.Plugin {
 
 // canBeFetched reports whether claude can get the plugin by itself as the job starts.
 func (p enabledPlugin) canBeFetched() bool {
+	if p.IsUnlisted || p.IsStranded && !p.hasNewHome {
+		return false
+	}
 	return p.IsSeeded || (p.declared != nil || p.isKnown) && !p.IsElsewhere()
 }
 

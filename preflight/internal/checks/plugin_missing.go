@@ -56,6 +56,16 @@ func missingPlugin(plugin enabledPlugin) finding.Finding {
 	if slices.ContainsFunc(plugin.Hooks(), settings.Hook.IsGuard) {
 		f.Severity, f.Message = finding.Error, f.Message+", and without its guard"
 	}
+	switch {
+	case plugin.IsUnlisted:
+		f.Why, f.Cure = "Its marketplace lists no plugin of this name.", "Spell it as marketplace.json does."
+		return f
+	case plugin.IsStranded:
+		f.Why = "It was installed from a marketplace in a folder, and claude needs that folder, which is gone."
+		f.Cure = "Put the folder back, or name its new place in the settings and to `claude plugin marketplace add`."
+		f.Severity = errorIf(f.Severity == finding.Error && !plugin.hasNewHome)
+		return f
+	}
 	install := "`claude plugin install " + shell.Quote(plugin.setting.Key) + "`"
 	if !plugin.isKnown {
 		install = "`claude plugin marketplace add " + shell.Quote(plugin.origin()) + "` and " + install

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"claude-preflight/preflight/finding"
+	"claude-preflight/preflight/internal/claudecode"
 	"claude-preflight/preflight/internal/jsontree"
 	"claude-preflight/preflight/internal/source"
 	"claude-preflight/probe"
@@ -32,7 +34,7 @@ var sandboxUnavailable = Check{
 		if f == nil {
 			return nil
 		}
-		f.Severity, f.Location, f.Subject = finding.Error, locate(file, node), "sandbox.enabled"
+		f.Location, f.Subject = locate(file, node), "sandbox.enabled"
 		f.Message = "the sandbox cannot start on this machine, so " + f.Message
 		return []finding.Finding{*f}
 	},
@@ -47,9 +49,9 @@ func missingSandboxPrograms(in *Input) *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Message: "commands run without it",
-		Why:     "PATH has no " + strings.Join(missing, " and no ") + ".",
-		Cure:    "Install the packages bubblewrap and socat.",
+		Severity: finding.Error, Message: "commands run without it",
+		Why:  "PATH has no " + strings.Join(missing, " and no ") + ".",
+		Cure: "Install the packages bubblewrap and socat.",
 	}
 	_, strict := in.Setting("sandbox.failIfUnavailable")
 	if strict.Is(jsontree.True) {
@@ -68,10 +70,31 @@ func sandboxProgram(in *Input, name, morePath string) string {
 	return probe.LookPath(name, cmp.Or(in.Getenv("PATH"), "/usr/bin:/bin")+":"+morePath)
 }
 
+// bubblewraps returns the bwrap that claude is likeliest to take, and the other that it may take.
+// They are the same if there is no doubt.
+func bubblewraps(in *Input) (likely, other string) {
+	first := sandboxProgram(in, "bwrap", "")
+	_, configured := in.managedSetting("sandbox.bwrapPath")
+	if configured != nil || in.Version.Lacks(claudecode.AfterFirstBubblewrap) {
+		return first, first
+	}
+	systemPath := slices.DeleteFunc(filepath.SplitList(in.Getenv("PATH")), func(dir string) bool {
+		return !slices.Contains(filepath.SplitList(claudecode.SystemDirs), filepath.Clean(dir))
+	})
+	system := cmp.Or(probe.LookPath("bwrap", strings.Join(systemPath, ":")), first)
+	if in.Version.Has(claudecode.SystemBubblewrapFirst) {
+		return system, first
+	}
+	return first, system
+}
+
 func failingBubblewrap(in *Input) *finding.Finding {
-	bwrap := sandboxProgram(in, "bwrap", "")
+	bwrap, other := bubblewraps(in)
 	// One that the repository brings is not ours to run.
-	if bwrap == "" || source.Within(in.Root, bwrap) || source.Within(in.Root, source.Physical(bwrap)) {
+	isOffLimits := func(path string) bool {
+		return path == "" || source.Within(in.Root, path) || source.Within(in.Root, source.Physical(path))
+	}
+	if isOffLimits(bwrap) || isOffLimits(other) {
 		return nil
 	}
 	var mountProc []string
@@ -84,7 +107,8 @@ func failingBubblewrap(in *Input) *finding.Finding {
 		return nil
 	}
 	f := &finding.Finding{
-		Message: "every sandboxed command fails", Why: "A trial said: " + complaint + ".",
+		Severity: errorIf(other == bwrap || tryBubblewrap(other, mountProc) != ""),
+		Message:  "every sandboxed command fails", Why: "A trial said: " + complaint + ".",
 		Cure: "Let the job's user create user namespaces: on Ubuntu with an AppArmor profile for bwrap, " +
 			"in a container through its seccomp profile. Or switch the sandbox off.",
 	}

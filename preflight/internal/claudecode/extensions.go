@@ -9,10 +9,18 @@ const (
 	// UserHookSwitchHolds lets no project file undo the user's disableAllHooks.
 	UserHookSwitchHolds Version = "2.1.358"
 	// AgentHooksCheckedApart keeps an agent's sound hooks beside a faulty one, and drops an agent with a faulty guard.
+	// It keeps a plugin's too.
 	AgentHooksCheckedApart Version = "2.1.358"
 	// AfterAgentHooksAllOrNothing follows the last release known to drop all of an agent's hooks over one fault.
 	AfterAgentHooksAllOrNothing Version = "2.1.247"
+	// SystemBubblewrapFirst takes a bwrap in one of the SystemDirs before one that stands earlier on PATH.
+	SystemBubblewrapFirst Version = "2.1.358"
+	// AfterFirstBubblewrap follows the last release known to take the first bwrap on PATH.
+	AfterFirstBubblewrap Version = "2.1.247"
 )
+
+// SystemDirs is a PATH of the folders that hold a system's own programs.
+const SystemDirs = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // DisableHooksKey is the setting that switches all hooks off.
 const DisableHooksKey = "disableAllHooks"

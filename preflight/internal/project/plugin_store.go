@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,20 +53,24 @@ func (s *PluginStore) Knows(marketplace string) bool { return s.known.Get(market
 // Find looks for the plugin "name@marketplace". Declared is the marketplace's source in the settings, or nil.
 // A plugin is ready if claude has it from the first turn, without fetching anything.
 func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, ready bool) {
+	name, marketplace, _ := strings.Cut(id, "@")
+	dir := s.known.Get(marketplace, "installLocation").Str()
+	kind := s.known.Get(marketplace, "source", "source").Str()
 	for _, install := range s.installed.Get(id).OneOrMany() {
-		dir := install.Get("installPath").Str()
-		if source.Exists(dir) {
-			return s.At(dir), true
+		copied := install.Get("installPath").Str()
+		if source.Exists(copied) {
+			plugin = s.At(copied)
+			plugin.IsStranded = kind == "directory" && len(s.seeds) == 0 && source.IsAbsent(dir)
+			return plugin, !plugin.IsStranded
 		}
 	}
 	plugin.store = s
-	name, marketplace, _ := strings.Cut(id, "@")
 	isSeeded := func(seed string) bool { return source.Exists(filepath.Join(seed, "cache", marketplace, name)) }
 	if slices.ContainsFunc(s.seeds, isSeeded) {
 		plugin.IsSeeded = true
 		return plugin, s.Knows(marketplace)
 	}
-	dir := s.known.Get(marketplace, "installLocation").Str()
+	isFolder := cmp.Or(declared.Get("source").Str(), kind) == "directory"
 	if dir == "" && declared.Get("source").Str() == "directory" {
 		dir = source.Resolve(s.start, declared.Get("path").Str())
 	}
@@ -73,12 +78,18 @@ func (s *PluginStore) Find(id string, declared *jsontree.Node) (plugin Plugin, r
 		return plugin, false
 	}
 	plugin.entry = s.catalogue(dir)[name]
+	plugin.IsUnlisted = isFolder && plugin.entry == nil && !s.mayList(dir, name)
 	if plugin.entry.Get("source").Is(jsontree.String) {
 		plugin.Dir = filepath.Join(dir, plugin.entry.Get("source").Str())
 	}
 	// A marketplace that is a folder of this machine is used in place, once it has been added.
-	kind := s.known.Get(marketplace, "source", "source").Str()
 	return plugin, kind == "file" || kind == "directory" && plugin.Dir != ""
+}
+
+// mayList reports whether a catalogue with no entry of this name may know the plugin all the same.
+func (s *PluginStore) mayList(dir, name string) bool {
+	root := s.read(dir, claudecode.PluginFolder, "marketplace.json").Root
+	return root == nil || root.Get("renames", name) != nil
 }
 
 func (s *PluginStore) catalogue(dir string) map[string]*jsontree.Node {
@@ -93,6 +104,15 @@ func (s *PluginStore) catalogue(dir string) map[string]*jsontree.Node {
 
 // read returns a JSON file. It has no Root unless it is there and sound.
 func (s *PluginStore) read(path ...string) *ServerFile {
+	file := s.readAsItIs(path...)
+	if file.Broken != nil {
+		return &ServerFile{}
+	}
+	return file
+}
+
+// readAsItIs is like read, but returns a broken file too.
+func (s *PluginStore) readAsItIs(path ...string) *ServerFile {
 	if s.bytesRead > maxPluginBytes {
 		return &ServerFile{}
 	}
@@ -102,8 +122,5 @@ func (s *PluginStore) read(path ...string) *ServerFile {
 	}
 	s.bytesRead += len(text.Raw)
 	root, err := jsontree.Parse(text)
-	if err != nil {
-		return &ServerFile{}
-	}
-	return &ServerFile{File: text, Scope: settings.Project, Root: root}
+	return &ServerFile{File: text, Scope: settings.Project, Root: root, Broken: err}
 }

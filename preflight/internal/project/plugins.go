@@ -23,18 +23,62 @@ type Plugin struct {
 	IsFromMarketplace bool
 	// IsSeeded is true if a seed directory has it, from which claude takes it as it would from a marketplace.
 	IsSeeded bool
+	// IsStranded is true if it was installed from a marketplace in a folder, and that folder is gone.
+	IsStranded bool
+	// IsUnlisted is true if its marketplace is a folder of this machine, and has no plugin of that name.
+	IsUnlisted bool
 	// entry is the plugin's entry in its marketplace's catalogue, if there is a copy of that.
 	entry *jsontree.Node
 	store *PluginStore
 }
 
-func (p Plugin) manifest() *ServerFile {
-	return p.store.read(p.Dir, claudecode.PluginFolder, "plugin.json")
+// Manifest returns the manifest of a plugin that has a copy here, sound or not. It has no File if there is none.
+func (p Plugin) Manifest() *ServerFile {
+	return p.store.readAsItIs(p.Dir, claudecode.PluginFolder, "plugin.json")
 }
 
 // Name returns the name of a plugin that has a copy here.
 func (p Plugin) Name() string {
-	return cmp.Or(p.manifest().Root.Get("name").Str(), filepath.Base(p.Dir))
+	return cmp.Or(p.Manifest().Root.Get("name").Str(), filepath.Base(p.Dir))
+}
+
+// HookList is a place where a plugin declares hooks.
+type HookList struct {
+	File *ServerFile
+	// Node is the file's root, or the object in the manifest. For a broken file it is as much as could be made out.
+	Node *jsontree.Node
+	// IsInline is true if the list stands in the manifest.
+	IsInline bool
+}
+
+// Events returns the object in which claude looks for the events, or nil.
+func (l HookList) Events() *jsontree.Node {
+	if l.IsInline {
+		return l.Node
+	}
+	return l.Node.Get("hooks")
+}
+
+// HookLists returns the lists of a plugin that has a copy here, sound or not.
+func (p Plugin) HookLists() []HookList {
+	var lists []HookList
+	manifest := p.Manifest()
+	names := []string{"hooks/hooks.json"}
+	for _, item := range manifest.Root.Get("hooks").OneOrMany() {
+		if item.Str() == "" {
+			lists = append(lists, HookList{File: manifest, Node: item, IsInline: true})
+		} else {
+			names = append(names, filepath.Clean(item.Str()))
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		file := p.store.readAsItIs(p.Dir, name)
+		if file.File != nil {
+			lists = append(lists, HookList{File: file, Node: file.Root})
+		}
+	}
+	return lists
 }
 
 // Hooks returns the hooks that the plugin is known to hold.
@@ -43,16 +87,10 @@ func (p Plugin) Hooks() []settings.Hook {
 	if p.Dir == "" {
 		return hooks
 	}
-	files := []string{"hooks/hooks.json"}
-	for _, item := range p.manifest().Root.Get("hooks").OneOrMany() {
-		hooks = append(hooks, settings.Hooks(cmp.Or(item.Get("hooks"), item))...)
-		if item.Str() != "" {
-			files = append(files, filepath.Clean(item.Str()))
+	for _, list := range p.HookLists() {
+		if list.File.Broken == nil {
+			hooks = append(hooks, settings.Hooks(cmp.Or(list.Node.Get("hooks"), list.Events()))...)
 		}
-	}
-	slices.Sort(files)
-	for _, file := range slices.Compact(files) {
-		hooks = append(hooks, settings.Hooks(p.store.read(p.Dir, file).Root.Get("hooks"))...)
 	}
 	return hooks
 }
@@ -83,9 +121,9 @@ func SkillPlugins(dir string) []string {
 // A terminal session asks about them as it does about those in .mcp.json.
 func (p *Project) SkillPluginServers() (servers []Server) {
 	for _, plugin := range p.PluginStore("", "").AmongSkills() {
-		manifest := plugin.manifest()
+		manifest := plugin.Manifest()
 		name := manifest.Root.Get("name").Str()
-		if name == "" || manifest.IsUTF16() || !p.enablesSkillPlugin(name, manifest.Root) {
+		if name == "" || manifest.Broken != nil || manifest.IsUTF16() || !p.EnablesSkillPlugin(plugin) {
 			continue
 		}
 		add := func(file *ServerFile, list *jsontree.Node) {
@@ -110,12 +148,14 @@ func (p *Project) SkillPluginServers() (servers []Server) {
 	return servers
 }
 
-func (p *Project) enablesSkillPlugin(name string, manifest *jsontree.Node) bool {
+// EnablesSkillPlugin reports whether a plugin under .claude/skills is switched on.
+func (p *Project) EnablesSkillPlugin(plugin Plugin) bool {
+	name := plugin.Name()
 	for _, file := range slices.Backward(p.Files) {
 		setting := file.Root.Get("enabledPlugins", name+"@skills-dir")
 		if setting != nil && file.MayLoad() {
 			return !setting.Is(jsontree.False)
 		}
 	}
-	return !manifest.Get("defaultEnabled").Is(jsontree.False)
+	return !plugin.Manifest().Root.Get("defaultEnabled").Is(jsontree.False)
 }

@@ -31,6 +31,10 @@ const (
 	// ShebangOptions is "#!/usr/bin/env bash -e", for which Linux looks for a program named "bash -e".
 	ShebangOptions
 	ShebangMissing
+	// CRLFScript is a shell script with CRLF line ends, which starts all the same.
+	CRLFScript
+	// MarkedShebang is a shebang behind a byte order mark.
+	MarkedShebang
 )
 
 // Fault is a flaw and the thing that has it.

@@ -21,6 +21,8 @@ type Place struct {
 	Home, Project, Root string
 	// Plugin is the folder of the plugin that the command belongs to.
 	Plugin string
+	// Others has further variables, by their names.
+	Others map[string]string
 }
 
 // Variables returns the known values by their names.
@@ -28,6 +30,7 @@ func (at Place) Variables() map[string]string {
 	variables := map[string]string{
 		"HOME": at.Home, "CLAUDE_PROJECT_DIR": at.Project, "CLAUDE_PLUGIN_ROOT": at.Plugin, topLevel: at.Root,
 	}
+	maps.Copy(variables, at.Others)
 	maps.DeleteFunc(variables, func(_, value string) bool { return value == "" })
 	return variables
 }

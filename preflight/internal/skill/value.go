@@ -1,6 +1,8 @@
 package skill
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"go.yaml.in/yaml/v3"
 
@@ -57,6 +59,18 @@ func (f *Field) JSON() *jsontree.Node {
 		node.Key = f.Key
 	}
 	return node
+}
+
+// Members returns the fields of a mapping, with those whose key stands twice. They have no places of their own.
+func (f *Field) Members() []Field {
+	if f.Value == nil || f.Value.Kind != yaml.MappingNode {
+		return nil
+	}
+	var members []Field
+	for pair := range slices.Chunk(f.Value.Content, 2) {
+		members = append(members, Field{resolve(pair[0]).Value, f.Span, resolve(pair[1])})
+	}
+	return members
 }
 
 func resolve(node *yaml.Node) *yaml.Node {
