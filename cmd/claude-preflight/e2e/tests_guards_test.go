@@ -201,7 +201,7 @@ func TestTestsNeedTheDecisionOfAHookThatWasStopped(t *testing.T) {
 		m.expect(3, "test --run-hooks", "needs to remove")
 		equal(t, m.Permits(bash("mkdir a"), "go"), true)
 	})
-	onEachBuild(t, "times out", func(t *testing.T, m machine) {
+	onEachBuild(t, "times out", func(_ *testing.T, m machine) {
 		m.guardedBy(`case $input in *" a\""*) sleep 9;; esac`, "guard Bash(touch a)", "deny Bash(mkdir a)")
 		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), `"type"`, `"timeout":1,"type"`, 1))
 		m.expect(3, "test --run-hooks", "ran into its timeout", "2 without a verdict")
