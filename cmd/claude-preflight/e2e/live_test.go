@@ -44,7 +44,7 @@ func TestLiveFailsOnAServerOrPluginThatDidNotLoad(t *testing.T) {
 
 func TestLiveNamesTheFolderOfAPluginWithNoName(t *testing.T) {
 	t.Parallel()
-	onEachBuild(t, "", func(t *testing.T, m machine) {
+	onEachBuild(t, "", func(_ *testing.T, m machine) {
 		model := rig.NewModel()
 		defer model.Close()
 		m.Env = append(m.Env, "ANTHROPIC_BASE_URL="+model.URL)

@@ -35,7 +35,8 @@ func (in *Input) settingOrEnv(setting *jsontree.Node, name string) string {
 	return ""
 }
 
-// configSets reports whether the env in claude's config has a variable. The probe tells, which saves reading the config.
+// configSets reports whether the env in claude's config has a variable.
+// It goes by the probe's log, since the config can be large.
 func (in *Input) configSets(name string) bool {
 	return in.Said != nil && slices.Contains(in.Said.ConfigVariables, name)
 }

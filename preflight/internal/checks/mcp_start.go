@@ -84,7 +84,7 @@ func runFault(in *Input, server project.Server, switches serverSwitches) *diagno
 	}
 	if !isLocal && lacksScheme(url) {
 		return &diagnosis{
-			effect: serverCannotStart + "its url has no scheme", cure: "Start it with https:// or http://, or for ws with wss://.",
+			effect: serverCannotStart + "its url has no scheme", cure: "Start it with one, such as https://.",
 			certain: url == node.Get("url").Str() || !in.mayChangeEnv(),
 		}
 	}
