@@ -166,7 +166,7 @@ func TestAPluginThatItsMarketplaceCannotGive(t *testing.T) {
 	})
 	onEachBuild(t, "it is not listed", func(t *testing.T, m machine) {
 		m.enablePlugin(false)
-		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), "guard@", "gaurd@", 1))
+		m.Write(settingsFile, strings.Replace(m.Read(settingsFile), "guard@", "guards@", 1))
 		m.Env = append(m.Env, "CLAUDE_CODE_SYNC_PLUGIN_INSTALL=1")
 		holds(t, m.finds(".", "warning plugin-missing").Findings[0].Fix, "marketplace.json")
 		equal(t, m.isGuarded(), false)
