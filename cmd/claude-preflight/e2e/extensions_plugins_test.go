@@ -136,7 +136,7 @@ func TestAPluginsGuardThatDoesNotLoad(t *testing.T) {
 		m.writePlugin(dir)
 		m.Write(dir+"/hooks/hooks.json", sound+",")
 		m.finds(".", guardError)
-		m.finds("audit", guardError)
+		equal(t, m.finds("audit", guardError).Findings[0].Line, 1)
 		equal(t, m.isGuarded(), false)
 
 		// The faulty file may now be another tool's.

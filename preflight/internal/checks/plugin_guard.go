@@ -30,7 +30,7 @@ func lostGuardsOf(plugin project.Plugin, version claudecode.Version) (found []fi
 	}
 	report := func(file *project.ServerFile, fault *diagnosis, isCertain bool) {
 		found = append(found, finding.Finding{
-			Severity: errorIf(isCertain && !plugin.IsFromMarketplace), Location: file.Whole(), Subject: file.Name,
+			Severity: errorIf(isCertain && !plugin.IsFromMarketplace), Location: faultIn(file), Subject: file.Name,
 			Message: "a guard of the plugin " + settings.Shorten(plugin.Name()) + " " + fault.effect,
 			Why:     fault.why, Cure: fault.cure,
 		})
@@ -63,6 +63,14 @@ func meansGuard(list project.HookList) bool {
 		return jsonFault(list.File) != nil && strings.Contains(list.File.Text, `"`+settings.GuardEvent+`"`)
 	}
 	return guardsIn(list.Node) != nil || guardsIn(list.Node.Get("hooks")) != nil
+}
+
+// faultIn is the place of a syntax error, or else the whole file.
+func faultIn(file *project.ServerFile) finding.Location {
+	if syntax, ok := errors.AsType[*jsontree.SyntaxError](file.Broken); ok {
+		return withoutExcerpt(file, syntax.Span)
+	}
+	return file.Whole()
 }
 
 func jsonFault(file *project.ServerFile) *diagnosis {
