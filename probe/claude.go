@@ -73,7 +73,7 @@ func LookPath(name, pathList string) string {
 	return ""
 }
 
-// PathWithout returns pathList so changed that a checkout cannot put a program of its own in the place of the machine's.
+// PathWithout changes pathList so that a checkout cannot put a program of its own in the place of the machine's.
 // Its directories come last, as a launcher of claude's may need them. One that holds a git is left out.
 func PathWithout(checkout, pathList string) string {
 	var outside, inside []string

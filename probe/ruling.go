@@ -27,10 +27,6 @@ type Ruling struct {
 	HookNeed string
 	// HookTimedOut is true if such a hook ran into its own timeout, which the jail may have caused.
 	HookTimedOut bool
-	// Watched is always nil.
-	//
-	// Deprecated: Every ruling with hooks is now a watched one. See HookWasKilled.
-	Watched *Ruling
 
 	// text is the start of an error result.
 	text string
@@ -43,18 +39,12 @@ type HookRun struct {
 	Stderr string
 }
 
-// The exit codes that mean something to claude or to a shell.
-const (
-	exitBlocks        = 2
-	exitNotExecutable = 126
-)
+// exitBlocks is the exit code with which a hook stops a call.
+const exitBlocks = 2
 
 var (
 	sandboxFailure = lazyPattern(`^Sandbox is \w+ but failed to initialize`)
 	noSuchAgent    = lazyPattern(`^Agent type '[^']*' not found`)
-	jailRefusal    = lazyPattern(`Permission denied|EACCES|name resolution|resolve host|ENOTFOUND|EAI_AGAIN`)
-	// A guard's own message can say "Permission denied" too, so one that blocks has to end in the system's wording.
-	endsInJailRefusal = lazyPattern(`: .+: Permission denied$|\[Errno 13\] Permission denied: \S+$|resolve host: \S+$`)
 )
 
 // Blocks reports whether the hook's exit code stops the call.
@@ -62,17 +52,6 @@ func (h HookRun) Blocks() bool { return h.ExitCode == exitBlocks }
 
 // FailsOpen reports whether the hook broke in a way that lets the call go on.
 func (h HookRun) FailsOpen() bool { return h.ExitCode != 0 && !h.Blocks() }
-
-// HitTheJail reports whether the hook seems to have broken only because it could not write or connect.
-//
-// Deprecated: It guesses from the hook's words, and [Ruling.HookWasKilled] knows.
-func (h HookRun) HitTheJail() bool {
-	if h.Blocks() {
-		// That is also how dash exits when a redirection fails.
-		return endsInJailRefusal().MatchString(h.Stderr)
-	}
-	return h.FailsOpen() && h.ExitCode != exitNotExecutable && jailRefusal().MatchString(h.Stderr)
-}
 
 // InputProblem returns claude's words if it rejected the call's input, which it does before it judges a call.
 // They are never a tool's output.
