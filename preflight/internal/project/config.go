@@ -25,14 +25,16 @@ func (p *Project) readConfig(parts any) bool {
 
 func (p *Project) configEnv() map[string]string {
 	var config struct {
-		Env map[string]any `json:"env"`
+		Env map[string]jsontext.Value `json:"env"`
 	}
 	p.readConfig(&config)
 	env := map[string]string{}
 	for name, value := range config.Env {
-		if value != nil {
-			env[name] = fmt.Sprint(value) // Claude takes 1 and true as text.
+		var text string
+		if json.Unmarshal(value, &text, lenient) != nil {
+			text = string(value) // Claude takes 1 and true as text.
 		}
+		env[name] = text
 	}
 	return env
 }
