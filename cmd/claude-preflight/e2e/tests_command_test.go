@@ -154,6 +154,7 @@ func TestTestsWithoutAVerdictDoNotPass(t *testing.T) {
 		m.Write(testsFile, "deny Bash(make)\nallow Bash(make)")
 		w := m.finds("test --claude-arg=--permission-mode=auto", "error test-failed", "error test-failed")
 		equal(t, verdicts(w), "classifier classifier")
+		m.Write(".mcp.json", `{"mcpServers": {"a": {"command": "true"}}}`)
 		m.expect(3, "test --claude-arg=--permission-prompt-tool=mcp__a__b", "--permission-prompt-tool decides")
 
 		m.Write(testsFile, `deny Bash({"cmd": "make"})`)
