@@ -13,6 +13,7 @@ import (
 	"claude-preflight/preflight/internal/settings"
 	"claude-preflight/preflight/internal/skill"
 	"claude-preflight/preflight/internal/source"
+	"claude-preflight/preflight/internal/task"
 )
 
 // Inventory is all that was found.
@@ -44,12 +45,18 @@ func HeldBack(p *project.Project) []Item {
 // Take lists what the given settings files and the project's skills, agents and servers declare,
 // and with that the nested .claude folders, the files of plugins, and the scripts.
 func Take(ctx context.Context, p *project.Project, files []*settings.File) (Inventory, error) {
+	// The search and the declared items each wait for a git.
+	var projects, plugins []string
+	var searching task.Group
+	searching.Go(func() error {
+		projects, plugins = search(ctx, p.Git, p.Dir)
+		return nil
+	})
 	skills, err := p.Skills()
 	t := declared(p, files, skills)
-	if err != nil {
+	if err := cmp.Or(err, searching.Wait()); err != nil {
 		return t.Inventory, err
 	}
-	projects, plugins := search(ctx, p.Git, p.Dir)
 	nested, err := skill.Find(p.Root, projects)
 	for _, s := range nested {
 		t.skill(s)

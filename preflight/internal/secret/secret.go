@@ -45,7 +45,7 @@ var (
 	reference = lazy.Regexp(
 		`^["']?(?:(?i:bearer|basic|token) )?(?:(?:\$\w+|\$\{\w+\}|\.)"?(?:/[\w./-]*)?|\*|…)["']?$`)
 
-	// In each of these the first group is the credential.
+	// In each of these the first group is the credential. All but knownToken need a blank, an = or a colon.
 	forms = []func() *regexp.Regexp{
 		lazy.Regexp(`(?:^|[^\w-])[A-Z_][A-Z0-9_]*=` + value),
 		lazy.Regexp(`(?:^|[;&|] *)\w+=` + value + `[\s;&]`),
@@ -62,8 +62,8 @@ var (
 		lazy.Regexp(`(?i)\b(?:bearer|basic) +([\w.~+/=-]{6,})`),
 		lazy.Regexp(`(?:^|\s)(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"']+)`),
 		lazy.Regexp(`\b(?:mysql|mariadb|sshpass|login)\w*\s(?:[^;&|]*\s)?-p ?` + value),
-		lazy.Regexp(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`),
 	}
+	knownToken = lazy.Regexp(`\b((?:sk-|[sr]k_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|AKIA|AIza|eyJ)[\w.-]{8,})`)
 )
 
 // IsName reports whether a key, a variable or a flag is named like one that holds a credential.
@@ -113,7 +113,12 @@ func find(text string) []Span {
 		spans = append(spans, Span{maxSearched, len(text)})
 		text = text[:maxSearched]
 	}
-	for _, form := range forms {
+	// Compiling the forms takes a millisecond, which a single plain word need not cost.
+	patterns := []func() *regexp.Regexp{knownToken}
+	if strings.ContainsAny(text, "=: \t\n\f\r") {
+		patterns = append(patterns, forms...)
+	}
+	for _, form := range patterns {
 		for _, match := range form().FindAllStringSubmatchIndex(text, -1) {
 			spans = append(spans, Span{match[2], match[3]})
 		}
