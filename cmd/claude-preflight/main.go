@@ -25,6 +25,8 @@ type Streams struct {
 func main() {
 	// The process is short, and nearly all that it allocates stays in use.
 	debug.SetGCPercent(300)
+	// With a huge input that would leave too much garbage for a small container.
+	debug.SetMemoryLimit(300 << 20)
 	// Go ends a crash with exit code 2, which here means a corrupt config. This makes it SIGABRT.
 	debug.SetTraceback("crash")
 	// A write to a closed pipe then fails, instead of ending us while we hold a lock. CMD does not inherit this.

@@ -13,6 +13,9 @@ var ClaudeWarning = finding.Kind{ID: policy.Disowned, Doc: "Claude Code printed 
 
 // WithWarnings adds to the checks' findings those of claude's warnings that they do not explain.
 func WithWarnings(findings []finding.Finding, warnings []ledger.Line) []finding.Finding {
+	if len(warnings) == 0 {
+		return findings
+	}
 	findings = slices.Clone(findings)
 	for _, line := range warnings {
 		f := finding.Finding{ID: ClaudeWarning.ID, Severity: finding.Warning, Message: "claude warns at start"}

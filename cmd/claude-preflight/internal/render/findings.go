@@ -16,12 +16,12 @@ const (
 func (p printer) findings(findings []finding.Finding) {
 	for _, group := range groupByMistake(findings) {
 		if !p.Verbose && len(group) > minRepeatsGrouped {
-			p.finding(group[0])
-			p.repeats(group[0], group[1:])
+			p.finding(*group[0])
+			p.repeats(*group[0], group[1:])
 			continue
 		}
 		for _, f := range group {
-			p.finding(f)
+			p.finding(*f)
 		}
 	}
 	for _, f := range findings {
@@ -32,13 +32,14 @@ func (p printer) findings(findings []finding.Finding) {
 }
 
 // groupByMistake keeps the findings' order, and leaves out the waived ones.
-func groupByMistake(findings []finding.Finding) (groups [][]finding.Finding) {
+func groupByMistake(findings []finding.Finding) (groups [][]*finding.Finding) {
 	type mistake struct {
 		id, why, message string
 		severity         finding.Severity
 	}
 	indexOf := map[mistake]int{}
-	for _, f := range findings {
+	for i := range findings {
+		f := &findings[i]
 		if f.Waived {
 			continue
 		}
@@ -56,13 +57,13 @@ func groupByMistake(findings []finding.Finding) (groups [][]finding.Finding) {
 }
 
 // repeats prints only what sets each finding apart from the first.
-func (p printer) repeats(first finding.Finding, repeats []finding.Finding) {
+func (p printer) repeats(first finding.Finding, repeats []*finding.Finding) {
 	p.linef("  The same goes for %d more:", len(repeats))
 	shown := repeats[:min(len(repeats), maxRepeatsShown)]
 	for _, f := range shown {
 		text := f.Subject
 		if f.Message != first.Message {
-			text = withSubject(f)
+			text = withSubject(*f)
 		}
 		if f.Cure != first.Cure {
 			text += "  " + f.Cure
